@@ -1,0 +1,1 @@
+"""Structured records from clinical free text, on your own CPU."""

@@ -1,0 +1,1 @@
+"""Named, versioned feature groups over tokens and mention pairs."""

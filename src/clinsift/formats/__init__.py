@@ -1,0 +1,1 @@
+"""Readers and writers of documents, results and gold annotations."""

@@ -1,0 +1,1 @@
+"""Medication events: drugs with their dosage, reason and status."""

@@ -1,0 +1,1 @@
+"""Learned parts: NumPy predictors, and the code that fits them."""

@@ -1,0 +1,116 @@
+"""Files that we write: atomic replacement, and the model archive of JSON and arrays."""
+
+import hashlib
+import io
+import json
+import math
+import os
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinsift.core import ClinsiftError, ModelError
+
+MODEL_FORMAT = 1
+MAX_MODEL_BYTES = 1 << 30
+MANIFEST = "manifest.json"
+
+# Archive member name to its content: an array for `.npy`, JSON data for `.json`.
+Parts = Mapping[str, Any]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that becomes `path` only if the block succeeds. Only its owner can read it."""
+    target = path.resolve()
+    if path.exists() and not path.is_file():
+        raise ClinsiftError(f"{path}: cannot be written, because it is not a regular file.")
+    try:
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".part")
+    except OSError as error:
+        raise ClinsiftError(f"{path}: cannot be written: {error.strerror}.") from error
+    scratch = Path(name)
+    try:
+        os.close(handle)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def pack_model(manifest: Mapping[str, Any], parts: Parts) -> bytes:
+    """Return the archive. Equal content gives equal bytes."""
+    members = {name: _encode(name, content) for name, content in sorted(parts.items())}
+    described = {**manifest, "format": MODEL_FORMAT}
+    described["checksums"] = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in {MANIFEST: _encode(MANIFEST, described), **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def unpack_model(data: bytes) -> tuple[dict[str, Any], Parts]:
+    """Return the manifest and the verified parts, or raise ValueError with the cause."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+                raise ValueError(f"it expands to more than {MAX_MODEL_BYTES >> 20} MB")
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] != MODEL_FORMAT:
+                raise ModelError(
+                    f"it has model format {manifest['format']}, and this release reads format {MODEL_FORMAT}. "
+                    "Upgrade clinsift."
+                )
+            parts = {}
+            for name, checksum in manifest.pop("checksums").items():
+                member = archive.read(name)
+                if hashlib.sha256(member).hexdigest() != checksum:
+                    raise ValueError(f"{name} fails its checksum")
+                parts[name] = _decode(name, member)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise ValueError("it is not an intact ZIP archive") from error
+    return manifest, parts
+
+
+def checked_array(parts: Parts, name: str, dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:
+    array: NDArray[Any] = parts[name]
+    if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"{name} has the wrong type, shape or values")
+    return array
+
+
+def checked_strings(parts: Parts, name: str) -> list[str]:
+    strings = parts[name]
+    if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
+        raise ValueError(f"{name} is not a list of strings")
+    return strings
+
+
+def _encode(name: str, content: Any) -> bytes:
+    if name.endswith(".json"):
+        return json.dumps(content, separators=(",", ":"), sort_keys=True).encode()
+    buffer = io.BytesIO()
+    np.lib.format.write_array(buffer, content, version=(1, 0), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _decode(name: str, data: bytes) -> Any:
+    if name.endswith(".json"):
+        return json.loads(data)
+    # NumPy allocates what the header claims, so compare that with what is there first.
+    buffer = io.BytesIO(data)
+    np.lib.format.read_magic(buffer)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(buffer)
+    if math.prod(shape) * dtype.itemsize != len(data) - buffer.tell():
+        raise ValueError(f"{name} has the wrong size")
+    return np.load(io.BytesIO(data), allow_pickle=False)

@@ -1,0 +1,1 @@
+"""Terminologies: built-in and imported names, with exact and fuzzy look-up."""
