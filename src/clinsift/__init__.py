@@ -1,1 +1,39 @@
 """Structured records from clinical free text, on your own CPU."""
+
+from clinsift.api.files import read, read_documents, to_dataframe, to_json, write
+from clinsift.api.model import Model, load
+from clinsift.api.training import evaluate, train
+from clinsift.core import (
+    Annotated,
+    ClinsiftError,
+    Document,
+    Failure,
+    InputError,
+    Link,
+    Mention,
+    ModelError,
+    Span,
+    __version__,
+)
+
+__all__ = [
+    "Annotated",
+    "ClinsiftError",
+    "Document",
+    "Failure",
+    "InputError",
+    "Link",
+    "Mention",
+    "Model",
+    "ModelError",
+    "Span",
+    "__version__",
+    "evaluate",
+    "load",
+    "read",
+    "read_documents",
+    "to_dataframe",
+    "to_json",
+    "train",
+    "write",
+]

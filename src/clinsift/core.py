@@ -1,9 +1,11 @@
 """Types and errors that every layer shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
+
+__version__ = "0.1.0"
 
 R = TypeVar("R")
 
@@ -96,6 +98,21 @@ class Annotated(Generic[R]):
     links: tuple[Link, ...] = ()
     records: tuple[R, ...] = ()
     reconciled: tuple[Any, ...] = ()
+    job: str = "medications"
+
+
+Progress = Callable[[int, int], None]  # called with the steps done and the most there can be
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingOptions:
+    """`settings` holds what only one job takes."""
+
+    method: str = "default"
+    seed: int = 0
+    ablate: bool = False
+    progress: Progress | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})

@@ -1,0 +1,169 @@
+"""Speed, start-up and memory of the medication job beside medspaCy and CRFsuite, on one core (Linux).
+
+python benchmarks/medications_speed.py DATA_FOLDER [--peer-python PATH] [--notes 100000]
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import cycle, islice
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
+
+import corpora
+import pycrfsuite
+
+import clinsift
+from clinsift.features.tokens import MAX_REACH, TokenGroup
+from clinsift.jobs.medications import training
+from clinsift.jobs.medications.tagging import to_sequences
+from clinsift.learn import fit
+from clinsift.learn.tagger import EDGE, WINDOW, Sequences, Tagger, bio_tags
+
+PEER = Path(__file__).with_name("medspacy_peer.py")
+CLINSIFT = Path(sys.executable).with_name("clinsift")
+REPEATS = 3
+
+
+def fastest(run: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    times = []
+    for _ in range(REPEATS):
+        start = clock()
+        run()
+        times.append(clock() - start)
+    return min(times)
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+
+
+def whole_job(notes: list[Path], peer: list[object]) -> None:
+    """From text to JSON lines. A first pass meets every word for the first time; a later one has them cached."""
+    texts = [note.read_text(encoding="utf-8") for note in notes]
+    characters = sum(map(len, texts))
+    first, later, theirs = [], [], []
+    for _ in range(REPEATS):
+        model = clinsift.load("medications")
+        for times in (first, later):
+            start = time.process_time()
+            for result in model.extract_many(texts):
+                json.dumps(clinsift.to_json(result))
+            times.append(time.process_time() - start)
+        theirs.append(float(output_of(*peer, *notes).split()[0]))
+    print(f"medspaCy: {characters / min(theirs):,.0f} characters/s")
+    for name, times in (("first pass", first), ("later pass", later)):
+        print(f"clinsift, {name}: {characters / min(times):,.0f} characters/s, {min(theirs) / min(times):.1f} x")
+
+
+def start_up(note: Path, peer: list[object]) -> None:
+    ours = fastest(lambda: output_of(CLINSIFT, "extract", "medications", note), time.perf_counter)
+    theirs = fastest(lambda: output_of(*peer, note), time.perf_counter)
+    print(f"first result: clinsift {ours:.2f} s, medspaCy {theirs:.2f} s, ratio {ours / theirs:.2f}")
+
+
+def feature_dictionaries(
+    text: Sequences, groups: list[TokenGroup], rows: dict[str, int]
+) -> list[list[dict[str, float]]]:
+    """What a CRFsuite program does: a dictionary per token, made afresh. Each token is described only once."""
+    described = [
+        [
+            (group.reach, rows[name] * WINDOW)
+            for group in groups
+            for name in group.describe(text.columns[group.column][i])
+            if name in rows
+        ]
+        for i in range(text.bounds[-1])
+    ]
+    sentences = []
+    for first, stop in zip(text.bounds, text.bounds[1:], strict=False):
+        sentence = []
+        for token in range(first, stop):
+            features: dict[str, float] = {}
+            for offset in range(-MAX_REACH, MAX_REACH + 1):
+                for reach, base in (
+                    described[token + offset] if first <= token + offset < stop else [(MAX_REACH, rows[EDGE] * WINDOW)]
+                ):
+                    if abs(offset) <= reach:
+                        features[str(base + offset + MAX_REACH)] = 1.0
+            sentence.append(features)
+        sentences.append(sentence)
+    return sentences
+
+
+def tagger(notes: list[Path], scratch: Path) -> None:
+    """One CRF, decoded by both. Both start from the same tokenised columns; ours also computes marginals."""
+    extractor = clinsift.load("medications").extractor
+    knowledge, groups = extractor.knowledge, list(extractor.tagger.groups)
+    examples = training.prepare(list(corpora.written_notes()), knowledge)
+    texts = [to_sequences(example.note) for example in examples]
+    tags = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
+    trained = fit.fit_tagger(
+        groups, texts, tags, l1=training.L1, l2=training.L2, iterations=50, keep_native=scratch / "crf"
+    )
+    rows = {name: row for row, name in enumerate(fit.tagger_vocabulary(groups, texts, tags))}
+    native = pycrfsuite.Tagger()
+    native.open(str(scratch / "crf"))
+    inputs = [to_sequences(knowledge.reader.read(document)) for document in clinsift.read_documents(notes)]
+
+    def theirs() -> list[str]:
+        sentences = (sentence for text in inputs for sentence in feature_dictionaries(text, groups, rows))
+        return [trained.tags[int(tag)] for sentence in sentences for tag in native.tag(sentence)]
+
+    def ours() -> list[str]:
+        return Tagger(groups, trained.tags, trained.features, trained.weights, trained.transitions).unconstrained_tags(
+            inputs
+        )
+
+    wanted = theirs()
+    differing = sum(one != other for one, other in zip(ours(), wanted, strict=True))
+    slow, quick = fastest(theirs), fastest(ours)
+    print(
+        f"tagger, empty cache: {len(wanted) / quick:,.0f} tokens/s, CRFsuite {len(wanted) / slow:,.0f}, "
+        f"{slow / quick:.1f} x; {differing} of {len(wanted):,} labels differ"
+    )
+
+
+def memory(notes: list[Path], counts: list[int], scratch: Path) -> None:
+    """Each note gets new words and numbers, so that caches must keep turning over."""
+    rng = random.Random(0)
+    texts = [note.read_text(encoding="utf-8") for note in notes]
+    for count in counts:
+        with (scratch / "notes.jsonl").open("w", encoding="utf-8") as file:
+            for number, text in enumerate(islice(cycle(texts), count)):
+                novel = " ".join("".join(rng.choices("abcdefghilmnoprstu", k=8)) for _ in range(3))
+                file.write(json.dumps({"id": number, "text": f"{text}\n{novel} {number}"}) + "\n")
+        # A small launcher measures the peak, since a child of this process would start with our size.
+        launcher = "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss)"
+        command = [CLINSIFT, "extract", "medications", scratch / "notes.jsonl", "--output", scratch / "out.jsonl"]
+        print(f"{count:,} notes: peak {int(output_of(sys.executable, '-c', launcher, *command)) // 1024} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has medspaCy")
+    parser.add_argument("--notes", type=int, default=100_000, help="size of the larger memory run")
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    notes = sorted((arguments.data / "medications/aci-notes").glob("*.txt"))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        terms = clinsift.load("medications").extractor.knowledge.lexicon.terms.values()
+        (scratch / "names").write_text("\n".join(term.name for term in terms), encoding="utf-8")
+        peer = [arguments.peer_python, PEER, scratch / "names"]
+        whole_job(notes, peer)
+        start_up(notes[0], peer)
+        tagger(notes, scratch)
+        memory(notes, [1000, arguments.notes], scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""The corpora behind the built-in English model and its benchmarks, as gold in clinsift's labels."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from clinsift.core import Annotated, Document, Link, Mention, Span
+
+Gold = Annotated[Any]
+
+CORPUS = Path(__file__).parents[1] / "corpus" / "en"
+_MARK = re.compile(r"\[([^\[\]|]+)\|(\w+)([^\[\]]*)\]")
+_SHINGLE_WORDS = 8
+_PHEE_LABELS = {"Dosage": "dose", "Route": "route", "Freq": "frequency", "Duration": "duration", "Disorder": "reason"}
+
+
+def from_markup(name: str, marked: str) -> Gold:
+    """Read a note in the markup of corpus/en/GUIDE.md."""
+    mentions: list[Mention] = []
+    drugs: dict[str, int] = {}
+    references = []
+    removed = 0
+    for mark in _MARK.finditer(marked):
+        text, label, (details, _, doses) = mark[1], mark[2], mark[3].partition("=")
+        start, attributes = mark.start() - removed, {}
+        removed += len(mark[0]) - len(text)
+        if label == "drug":
+            number, status, *listed = details.split()
+            drugs[number] = len(mentions)
+            attributes = {"status": status, "context": "list" if listed else "narrative"}
+            attributes |= {"doses": doses} if doses else {}
+        else:
+            references += [(label, number, len(mentions)) for number in details.split()]
+        mentions.append(Mention(label, (Span(start, start + len(text)),), text, attributes=attributes))
+    links = tuple(Link(label, drugs[number], tail) for label, number, tail in references)
+    return Annotated(Document(name, _MARK.sub(r"\1", marked)), tuple(mentions), links)
+
+
+def written_notes() -> Iterator[Gold]:
+    """The project's own invented notes."""
+    for file in sorted((CORPUS / "notes").glob("*.txt")):
+        for block in re.split(r"(?m)^## ", file.read_text(encoding="utf-8"))[1:]:
+            name, _, marked = block.partition("\n")
+            yield from_markup(f"{file.stem}/{name.strip()}", marked.strip())
+
+
+def labelled_notes(data: Path, split: str) -> list[Gold]:
+    """ACI-Bench notes and MTS-Dialog sections with our stand-off labels. Training leaves out near copies of test texts."""
+    with (data / "medications/mts-sections/sections.csv").open(encoding="utf-8", newline="") as file:
+        documents = {row["id"]: Document(row["id"], row["text"], row["section"]) for row in csv.DictReader(file)}
+    for note in (data / "medications/aci-notes").glob("*.txt"):
+        documents[note.stem] = Document(note.stem, note.read_bytes().decode())
+    lines = (CORPUS / "labels" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
+    gold = [_from_standoff(documents[row["id"]], row["mentions"]) for row in map(json.loads, lines)]
+    if split == "test":
+        return gold
+    held_out = set().union(*(_shingles(annotated) for annotated in labelled_notes(data, "test")))
+    return [annotated for annotated in gold if len(_shingles(annotated) & held_out) <= 0.3 * len(_shingles(annotated))]
+
+
+def _shingles(annotated: Gold) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", annotated.document.text.lower())
+    return {tuple(words[start : start + _SHINGLE_WORDS]) for start in range(len(words) - _SHINGLE_WORDS + 1)}
+
+
+def _from_standoff(document: Document, rows: list[dict[str, Any]]) -> Gold:
+    mentions = []
+    for row in rows:
+        attributes = {name: row[name] for name in ("status", "context") if name in row}
+        attributes |= {"doses": ";".join(row["doses"])} if "doses" in row else {}
+        span = Span(row["start"], row["end"])
+        mentions.append(Mention(row["label"], (span,), document.text[span.start : span.end], attributes=attributes))
+    links = [Link(row["label"], drug, tail) for tail, row in enumerate(rows) for drug in row.get("drugs", ())]
+    return Annotated(document, tuple(mentions), tuple(links))
+
+
+def maccrobat(data: Path, split: str) -> list[Gold]:
+    """MACCROBAT's Medication, Dosage, Administration, Frequency and Duration, renamed, with their spans untouched."""
+    import clinsift
+    from clinsift.jobs.medications.gold import canonical, label_map
+
+    gold = clinsift.read(data / "medications/maccrobat" / split, format="brat")
+    labels = label_map(gold, None)
+    return [canonical(annotated, labels) for annotated in gold]
+
+
+def phee(data: Path, split: str) -> Iterator[Gold]:
+    """PHEE's treatment arguments, each linked to the drugs of its event."""
+    for line in (data / f"medications/phee/{split}.json").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        numbers: dict[Mention, int] = {}
+        links = set()
+        for event in (event for annotation in row["annotations"] for event in annotation["events"]):
+            treatment = event.get("Treatment", {})
+            drugs = [numbers.setdefault(found, len(numbers)) for found in _phee_mentions(treatment, "Drug", "drug")]
+            for role, label in _PHEE_LABELS.items():
+                for mention in _phee_mentions(treatment, role, label):
+                    tail = numbers.setdefault(mention, len(numbers))
+                    links |= {(label, drug, tail) for drug in drugs}
+        yield Annotated(
+            Document(row["id"], row["context"]), tuple(numbers), tuple(Link(*link) for link in sorted(links))
+        )
+
+
+def _phee_mentions(treatment: dict[str, Any], role: str, label: str) -> Iterator[Mention]:
+    argument = treatment.get(role, {"text": [], "start": []})
+    for texts, starts in zip(argument["text"], argument["start"], strict=True):
+        spans = tuple(sorted(Span(start, start + len(text)) for text, start in zip(texts, starts, strict=True)))
+        yield Mention(label, spans, " ".join(texts))

@@ -1,0 +1,29 @@
+"""Diagnostics and progress, which go to stderr."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a file name or a note cannot drive the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(description: str, *, wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+    """Yield a function that takes the steps done and their total. It draws only on a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (description, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,134 @@
+"""The `train`, `evaluate`, `inspect` and `convert` commands."""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from clinsift.api import files, training
+from clinsift.api.jobs import get_job
+from clinsift.api.model import load
+from clinsift.cli import options
+from clinsift.cli.console import printable, progress_bar, say
+from clinsift.core import ClinsiftError
+from clinsift.formats.gold import write_gold
+
+
+class ReportFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+def train(
+    job: Annotated[str, typer.Argument(metavar="JOB", help="medications")],
+    gold: options.GoldPaths,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    lang: Annotated[str, typer.Option(help="The language of the text.")] = "en",
+    method: Annotated[str, typer.Option(help="default, cascade or baseline.")] = "default",
+    ablate: Annotated[bool, typer.Option("--ablate", help="Choose feature groups by ablation first (slow).")] = False,
+    label: options.Labels = None,
+    terms: options.TermFiles = None,
+    gold_format: options.GoldFormat = None,
+    encoding: options.Encoding = files.DEFAULT_ENCODING,
+    seed: options.Seed = 0,
+) -> None:
+    """Train a model on annotated notes."""
+    options.refuse_overwriting(output, gold)
+    if output.is_dir() or not output.resolve().parent.is_dir():
+        raise ClinsiftError(f"{output}: give a file name in a folder that exists.")
+    annotated = files.read(gold, format=gold_format, job=job, lang=lang, encoding=encoding)
+    with progress_bar("Training") as advance:
+        labels = options.parse_labels(label)
+        model = training.train(
+            job,
+            annotated,
+            lang=lang,
+            method=method,
+            labels=labels,
+            ablate=ablate,
+            terms=terms,
+            seed=seed,
+            progress=advance,
+        )
+    model.save(output)
+    _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
+    say(f"Wrote {output}. It holds words from the notes: guard it as you guard them.")
+
+
+def evaluate(
+    model: options.ModelName,
+    gold: options.GoldPaths,
+    folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate the model's method on the gold.")] = None,
+    method: Annotated[str | None, typer.Option(help="With --folds: the method to train.")] = None,
+    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+    errors: Annotated[bool, typer.Option("--errors", help="List every error, quoting the notes.")] = False,
+    lang: options.Lang = None,
+    label: options.Labels = None,
+    terms: options.TermFiles = None,
+    gold_format: options.GoldFormat = None,
+    encoding: options.Encoding = files.DEFAULT_ENCODING,
+    seed: options.Seed = 0,
+) -> None:
+    """Score a model against annotated notes."""
+    loaded = load(model, lang=lang, terms=terms)
+    annotated = files.read(gold, format=gold_format, job=loaded.job, encoding=encoding)
+    with progress_bar("Folds", wanted=bool(folds)) as advance:
+        labels = options.parse_labels(label)
+        report = training.evaluate(
+            loaded, annotated, folds=folds, method=method, labels=labels, seed=seed, progress=advance
+        )
+    if format is ReportFormat.json:
+        print(json.dumps({name: value for name, value in asdict(report).items() if errors or name != "errors"}))
+        return
+    print(report)
+    print(f"\nErrors: {len(report.errors)}" + ("" if errors or not report.errors else " (list them with --errors)"))
+    for error in report.errors if errors else ():
+        values = f" (gold {error.gold!r}, predicted {error.predicted!r})" if error.kind == "wrong" else ""
+        what = f"{error.label} link" if error.table == "links" else error.label
+        print(printable(f"{error.id}:{error.start}-{error.end} {error.kind} {what}: {error.text}{values}"))
+
+
+def inspect(
+    model: options.ModelName,
+    lang: options.Lang = None,
+    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+) -> None:
+    """Check a model file, and show how it was trained."""
+    manifest = load(model, lang=lang).manifest
+    if format is ReportFormat.json:
+        print(json.dumps(manifest))
+    else:
+        _show(manifest)
+
+
+def convert(
+    gold: options.GoldPaths,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for brat and i2b2, else a file.")],
+    to: Annotated[str | None, typer.Option("--to", "--format", help="brat, i2b2, conll or jsonl.")] = None,
+    source: Annotated[str | None, typer.Option("--from", help="By default told from the files.")] = None,
+    label: options.Labels = None,
+    encoding: options.Encoding = files.DEFAULT_ENCODING,
+) -> None:
+    """Convert annotations from one format to another."""
+    options.refuse_overwriting(output, gold)
+    target = (to or output.suffix.removeprefix(".")).lower()
+    if not target:
+        raise ClinsiftError("Choose a format with --to: brat, i2b2, conll or jsonl.")
+    annotated = files.read(gold, format=source, encoding=encoding)
+    if target == "i2b2" or label:  # i2b2 has fields for our labels only
+        annotated = list(get_job("medications").standardise(annotated, options.parse_labels(label), None))
+    write_gold(annotated, output, target)
+    say(f"Wrote {len(annotated):,} documents to {output}.")
+
+
+def _show(facts: dict[str, Any], indent: str = "") -> None:
+    for name, value in facts.items():
+        if isinstance(value, dict) and value:
+            print(printable(f"{indent}{name}:"))
+            _show(value, indent + "  ")
+        elif value or value == 0:
+            text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+            print(printable(f"{indent}{name}: {text:.4f}" if isinstance(text, float) else f"{indent}{name}: {text}"))

@@ -1,0 +1,33 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clinsift.core import ClinsiftError
+
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in model (medications) or a model file.")]
+GoldPaths = Annotated[
+    list[Path], typer.Argument(metavar="GOLD...", help="brat, i2b2, CoNLL or JSONL files or folders.")
+]
+GoldFormat = Annotated[str | None, typer.Option(help="brat, i2b2, conll or jsonl; by default told from the files.")]
+Lang = Annotated[str | None, typer.Option(help="The language of the text.")]
+Encoding = Annotated[str, typer.Option(help="The encoding of the input files.", show_default="UTF-8")]
+TermFiles = Annotated[list[Path] | None, typer.Option("--terms", help="A name list to add. May be repeated.")]
+Labels = Annotated[
+    list[str] | None, typer.Option("--label", metavar="OLD=NEW", help="Rename or keep a gold label. May be repeated.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds folds, training and intervals.")]
+
+
+def parse_labels(pairs: list[str] | None) -> dict[str, str]:
+    renames = [pair.partition("=") for pair in pairs or ()]
+    if not all(old and new for old, _, new in renames):
+        raise ClinsiftError("--label takes OLD=NEW, such as --label Medicament=drug.")
+    return {old: new for old, _, new in renames}
+
+
+def refuse_overwriting(output: Path | None, inputs: list[Path]) -> None:
+    if output and output.is_file() and any(path.exists() and path.samefile(output) for path in inputs):
+        raise ClinsiftError(f"{output} is also an input. Choose another --output.")

@@ -1,0 +1,75 @@
+"""Feature groups over tokens.
+
+A text is a set of columns with one symbol per token. A group turns a symbol of its column into feature names, whatever
+its neighbours are, so a tagger can add up the weights once per distinct symbol.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from clinsift.lang.word_classes import COARSE, CONDITION_LIKENESS, DRUG_LIKENESS, FINE, RARITY, WordClasses
+
+MAX_REACH = 2  # a five-word window
+
+Columns = Mapping[str, Sequence[Hashable]]
+
+
+@dataclass(frozen=True, slots=True)
+class TokenGroup:
+    """`describe` names a symbol's features, which the tokens up to `reach` places away also see.
+
+    Stored models depend on what `describe` returns: a group that changes its meaning gets a new name, with the
+    next version number after the `@`. Several parts may share one name.
+    """
+
+    name: str
+    column: str
+    reach: int
+    describe: Callable[[Any], Sequence[str]]
+
+
+def word_identity(word: str) -> list[str]:
+    return ["w=" + word.lower()]
+
+
+def word_shape(word: str) -> list[str]:
+    if word.isalpha():
+        case = "a" if word.islower() else "A" if word.isupper() else "Aa" if word.istitle() else "aA"
+        return [f"shape={case}{min(len(word), 5)}", "case=" + case]
+    if word[-1].isdigit():
+        return ["shape=" + re.sub(r"\d", "0", word[:8]), "case=0"]
+    return ["case=."]
+
+
+def word_affixes(word: str) -> list[str]:
+    word = word.lower()
+    if len(word) < 5 or not word.isalpha():
+        return ["bias"]
+    return ["bias", "p=" + word[:3], "p=" + word[:4], "s=" + word[-2:], "s=" + word[-3:], "s=" + word[-4:]]
+
+
+def gap_kind(gap: str) -> list[str]:
+    return [] if gap == " " else ["gap=none" if not gap else "gap=line" if "\n" in gap or "\r" in gap else "gap=wide"]
+
+
+WORDS = TokenGroup("words@1", "word", MAX_REACH, word_identity)
+WORD_FORM = (
+    TokenGroup("form@1", "word", 0, word_affixes),
+    TokenGroup("form@1", "word", 1, word_shape),
+    TokenGroup("form@1", "gap", 1, gap_kind),
+)
+
+
+def word_class_group(word_classes: WordClasses) -> TokenGroup:
+    def describe(word: str) -> list[str]:
+        classes = word_classes.of(word.lower())
+        if classes is None:
+            return ["unknown"] if word.isalpha() else []
+        features = [f"coarse={classes[COARSE]}", f"fine={classes[FINE]}", f"rarity={classes[RARITY] // 2}"]
+        features += [f"druglike>{level}" for level in range(0, classes[DRUG_LIKENESS], 2)]
+        features += [f"conditionlike>{level}" for level in range(0, classes[CONDITION_LIKENESS], 3)]
+        return features
+
+    return TokenGroup("vectors@1", "word", 1, describe)

@@ -1,0 +1,263 @@
+"""Values of the dosage grammar's hits: numbers, amounts, frequencies and durations."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from clinsift.jobs.medications import grammar
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.records import Frequency, Quantity
+
+WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_PLAIN = re.compile(r"\d{0,12}[.,]?\d{1,12}")
+_TWO_READINGS = "the frequency has more than one reading"
+_USUAL_HOURS = (2, 3, 4, 6, 8, 12, 24)
+_DAILY = Frequency(1, 1, "d")
+_UK_PERIODS: dict[float, str] = {24: "h", 7: "d", 52: "wk", 12: "mo"}  # "5/7" is five days
+
+
+class UnreadableError(Exception):
+    """The words look like dosage but have no safe reading."""
+
+
+@dataclass(slots=True)
+class Amount:
+    """`per_period` is set for "10 mg/day", which is a total and not an intake."""
+
+    quantity: Quantity
+    per_period: str | None = None
+    doubt: str | None = None
+
+
+@dataclass(slots=True)
+class Timing:
+    frequency: Frequency | None = None
+    when: list[str] = field(default_factory=list)
+    weekdays: list[str] = field(default_factory=list)
+    other_days: bool = False
+    as_needed: bool = False
+    single: bool = False
+    loose: bool = False
+    divided: float | None = None  # 0 when the number of doses is not given
+    doubt: str | None = None
+
+
+def numbers(note: Note, first: int, stop: int) -> list[tuple[int, int, float]]:
+    """Return each number in a token range with its own range."""
+    return [
+        (*found.span(), _value(note, *found.span())) for found in grammar.NUMBER.finditer(note.letters, first, stop)
+    ]
+
+
+def _value(note: Note, first: int, stop: int) -> float:
+    letters, values = note.letters, note.values
+    total = 0.0
+    i = first
+    while i < stop and letters[i] != "B":  # "One (1)" says it twice
+        letter = letters[i]
+        if letters[i : min(i + 3, stop)] == "nsn":
+            total += _fraction(_digits(note.tokens.norms[i]), _digits(note.tokens.norms[i + 2]))
+            i += 2
+        elif letter == "n":
+            total += _digits(note.tokens.norms[i])
+        elif letter in "NJh":
+            total += float(values[i])
+        elif letter == "K":
+            total = (total or 1) * float(values[i])
+        elif letter == "Y":
+            return total + float("0." + "".join(values[j] for j in range(i + 1, stop) if letters[j] == "N"))
+        i += 1
+    return total
+
+
+def _digits(word: str) -> float:
+    if _GROUPED.fullmatch(word):
+        return float(word.replace(",", ""))
+    if not _PLAIN.fullmatch(word):
+        raise UnreadableError
+    return float(word.replace(",", "."))
+
+
+def _fraction(numerator: float, denominator: float) -> float:
+    if not numerator < denominator <= 4:
+        raise UnreadableError
+    return numerator / denominator
+
+
+def _range(note: Note, first: int, stop: int) -> tuple[float, float | None]:
+    found = [value for _, _, value in numbers(note, first, stop)]
+    if not 1 <= len(found) <= 2 or found != sorted(found):
+        raise UnreadableError
+    return found[0], found[1] if len(found) > 1 else None
+
+
+def read_count(note: Note, first: int, stop: int) -> tuple[float, float | None]:
+    if note.letters[first:stop] == "nsn":
+        return _fraction(_digits(note.tokens.norms[first]), _digits(note.tokens.norms[first + 2])), None
+    return _range(note, first, stop)
+
+
+def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amount:
+    """Read "400-600 mg", "5/325 mg", "250 mg/5 mL", "15 mg/kg/day" or a bare number."""
+    letters, values = note.letters, note.values
+    if letters[first:stop] == "nCn":  # adrenaline 1:1000 is a gram in a litre
+        return Amount(
+            Quantity(_digits(note.tokens.norms[first]), "g", per=Quantity(_digits(note.tokens.norms[first + 2]), "mL"))
+        )
+    end = next((i for i in range(first + 1, stop) if letters[i] in "sE" and _opens_basis(note, i + 1, stop)), stop)
+    found = numbers(note, first, end)
+    if not found:
+        raise UnreadableError
+    parts: list[Quantity] = []
+    unit = None
+    for (_, number_end, value), following in reversed(list(zip(found, [*(f[0] for f in found[1:]), end], strict=True))):
+        unit = next((values[i] for i in range(number_end, following) if letters[i] == "u"), unit)
+        parts.insert(0, Quantity(value, unit))
+    amount = _combine(parts, "s" in letters[first:end], ingredients)
+    if any(re.fullmatch(r"\d+,\d\d?", word) for word in note.tokens.norms[first:end]):
+        amount.doubt = "a comma was read as a decimal point"
+    for i in range(end, stop):
+        quantity = amount.quantity
+        if letters[i] == "u":
+            size = _digits(note.tokens.norms[i - 1]) if letters[i - 1] == "n" else 1.0
+            amount.quantity = replace(quantity, per=Quantity(size, values[i]))
+        elif letters[i] == "p" and values[i] not in ("h", "min"):
+            amount.per_period = values[i]
+        elif letters[i] in "kp" and values[i] != "dose":
+            amount.quantity = replace(quantity, unit=f"{quantity.unit}/{values[i]}")
+    return amount
+
+
+def _opens_basis(note: Note, i: int, stop: int) -> bool:
+    """After a slash: "/kg", "/day" and "/5 mL" are what the amount is per, while "/325 mg" is another ingredient."""
+    if note.letters[i : min(i + 2, stop)] == "nu":
+        return "u" in note.letters[i - 3 : i] and note.values[i + 1] in ("mL", "L", "[tsp_us]")
+    return i < stop and note.letters[i] in "ukp"
+
+
+def _combine(parts: list[Quantity], slashed: bool, ingredients: int) -> Amount:
+    low, high = parts[0], parts[-1]
+    if len(parts) == 1:
+        return Amount(low)
+    if slashed and ingredients < 2 and len(parts) == 2 and low.value < high.value <= 4 and low.value == 1:
+        return Amount(Quantity(1 / high.value, high.unit), doubt="the slash was read as a fraction")
+    if not slashed and len(parts) == 2 and low.unit == high.unit and low.value < high.value:
+        if ingredients < 2 or low.unit == "mL":
+            return Amount(replace(low, max=high.value))
+        if high.value <= 2 * low.value:
+            return Amount(replace(low, components=tuple(parts)), doubt="this may be a range or two strengths")
+    if not slashed and ingredients < 2 and len(parts) == 2 and (low.unit, high.unit) == ("mg", "g"):
+        return Amount(replace(low, max=high.value * 1000))
+    doubt = "several amounts for one ingredient" if ingredients < 2 else None
+    return Amount(replace(low, components=tuple(parts)), doubt=doubt)
+
+
+def read_duration(note: Note, first: int, stop: int) -> Quantity | None:
+    """Return None for a length that has no number ("a few days", "lifelong")."""
+    letters = note.letters[first:stop]
+    if letters == "nsn":
+        if unit := _UK_PERIODS.get(_digits(note.tokens.norms[first + 2])):
+            return Quantity(_digits(note.tokens.norms[first]), unit)
+        raise UnreadableError
+    units = [note.values[first + i] for i, letter in enumerate(letters) if letter in "py"]
+    if not units or "V" in letters:
+        return None
+    low, high = (
+        (1.0, None) if letters[0] == "a" and "K" not in letters and "h" not in letters else _range(note, first, stop)
+    )
+    return Quantity(low, units[-1], high)
+
+
+def read_timing(note: Note, first: int, stop: int, timing: Timing) -> None:
+    """Add what a frequency hit says to `timing`."""
+    for part in grammar.FREQUENCY_PART.finditer(note.letters, first, stop):
+        (start, end), kind, letters = part.span(), part.lastgroup, part[0]
+        if "U" in letters or "V" in letters or ("O" in letters and "d" in letters):
+            timing.doubt = _TWO_READINGS
+        elif kind == "as_needed":
+            timing.as_needed = True
+        elif kind == "days":
+            timing.weekdays += _weekdays(note, start, end)
+            timing.other_days |= "Q" in letters
+        elif kind == "time_of_day":
+            timing.when.append(_time_of_day(note, start, end))
+        elif kind == "divided":
+            timing.divided = next((value for _, _, value in numbers(note, start, end)), 0)
+        elif kind in ("single", "doses") or (kind == "counted" and not set("pPHw") & set(letters)):
+            once = kind == "single" or _times(note, start, end) == (1, None)
+            timing.single |= once
+            if kind == "doses" and not once:
+                timing.doubt = "the multiplier may count tablets or doses"
+        else:
+            frequency = _frequency(note, start, end, kind)
+            # "2 weekly" is every two weeks in Britain, and two tablets a week elsewhere.
+            if kind == "hourly" and frequency.unit != "h" and frequency.period > 1 and "g" not in letters:
+                timing.doubt = _TWO_READINGS
+            if kind == "bare_interval" and (frequency.period_max or frequency.period) not in _USUAL_HOURS:
+                timing.doubt = _TWO_READINGS
+            ranged = start > first and note.letters[start - 1] in "go"
+            _merge(timing, frequency, ranged=ranged, loose=letters[0] in "PaEs" and frequency == _DAILY)
+
+
+def _weekdays(note: Note, first: int, stop: int) -> list[str]:
+    days = [day for i in range(first, stop) if note.letters[i] == "d" for day in note.values[i].split()]
+    if "g" in note.letters[first:stop] and len(days) == 2:
+        low, high = map(WEEK.index, days)
+        return [WEEK[day % 7] for day in range(low, high + 1 + 7 * (high < low))]
+    return days
+
+
+def _time_of_day(note: Note, first: int, stop: int) -> str:
+    """A part of the day, or a clock time as HH:MM."""
+    named: str | None = next((note.values[i] for i in range(first, stop) if note.letters[i] in "wWA"), None)
+    clock = [int(value) for _, _, value in numbers(note, first, stop)]
+    if not clock:
+        return str(named)
+    hour = clock[0] % 12 + 12 * (named == "evening") if named else clock[0]
+    return f"{hour:02}:{clock[1] if len(clock) > 1 else 0:02}"
+
+
+def _times(note: Note, first: int, stop: int) -> tuple[float, float | None]:
+    counts = [float(note.values[i]) for i in range(first, stop) if note.letters[i] == "T"]
+    counts += [value for _, _, value in numbers(note, first, stop)]
+    return min(counts), max(counts) if len(counts) > 1 else None
+
+
+def _frequency(note: Note, first: int, stop: int, kind: str | None) -> Frequency:
+    letters, values = note.letters, note.values
+    if letters[first] == "F":
+        times, period, unit = re.split("[/ ]", values[first])
+        return Frequency(float(times), float(period), unit)
+    if kind == "bare_interval":  # "q6"
+        hours, hours_max = _range(note, first, stop)
+        return Frequency(1.0, hours or 1.0, "h", None, hours_max)
+    last = max(i for i in range(first, stop) if letters[i] in "pPHw")
+    unit = "d" if letters[last] == "w" else values[last]
+    split = first
+    if kind in ("counted", "days_per_period"):
+        marks = "tT" if kind == "counted" else "pw"
+        split = max(i for i in range(first, last) if letters[i] in marks) + 1
+        split = last if letters[first] == "t" else split  # "x3/day"
+    count, count_max = _times(note, first, split) if split > first else (1.0, None)
+    length, length_max = _range(note, split, last) if numbers(note, split, last) else (1.0, None)
+    if "O" in letters[split:last]:
+        length = 2.0
+    if not (count and length):
+        raise UnreadableError
+    return Frequency(count, length, unit, count_max, length_max)
+
+
+def _merge(timing: Timing, frequency: Frequency, *, ranged: bool, loose: bool) -> None:
+    """Join a further frequency. A `loose` one, as in "every 6 hours daily", gives way to any other."""
+    earlier = timing.frequency
+    if earlier is None or (timing.loose and not ranged):
+        timing.frequency, timing.loose = frequency, loose
+    elif (
+        ranged
+        and (earlier.period, earlier.unit) == (frequency.period, frequency.unit)
+        and earlier.times < frequency.times
+    ):
+        timing.frequency = replace(earlier, times_max=frequency.times)
+    elif frequency != earlier and (ranged or not loose):
+        timing.doubt = "two frequencies are given"

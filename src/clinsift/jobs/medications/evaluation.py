@@ -1,0 +1,112 @@
+"""The items on which medication results are scored."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from clinsift.core import Annotated
+from clinsift.jobs.medications.entries import assemble_entries, linked_attributes, with_attributes
+from clinsift.jobs.medications.extractor import Extractor
+from clinsift.jobs.medications.gold import canonical, token_spans
+from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
+from clinsift.scoring import Check, Comparison, Item
+
+_DOSE_UNIT = re.compile(r"\[?iu\]?")
+
+
+def compare_documents(
+    extractor: Extractor, gold: Sequence[Annotated[Any]], labels: set[str], *, has_links: bool
+) -> Iterator[Comparison]:
+    """Run the extractor on each gold document. Only `labels` are scored."""
+    kept = {label: label for label in labels}
+    for wanted in gold:
+        (result,) = extractor.extract([wanted.document])
+        predicted = canonical(with_attributes(result), kept)
+        tables = {"mentions": (_mentions(wanted), _mentions(predicted))}
+        if has_links:
+            note = extractor.knowledge.reader.read(wanted.document)
+            relinked = extractor.from_spans(note, sorted(token_spans(note, wanted.mentions).values()))
+
+            def by_distance(annotated: Annotated[Any], note: Any = note) -> list[Item]:
+                items = []
+                for item in _links(annotated):
+                    one, other = (note.sentence_of(note.tokens.covering(*part[0])[0]) for part in item.parts)
+                    items.append(
+                        item._replace(label=("one sentence", "two sentences", "further")[min(abs(one - other), 2)])
+                    )
+                return items
+
+            tables["links"] = (_links(wanted), _links(predicted))
+            tables["links on gold mentions"] = (by_distance(wanted), by_distance(relinked))
+            tables["entries"] = (_entries(wanted), _entries(predicted))
+            if "reason" in labels:
+                tables["entries without reason"] = (_entries(wanted, "reason"), _entries(predicted, "reason"))
+            tables["entry fields"] = (_entry_fields(wanted), _entry_fields(predicted))
+        yield Comparison(wanted.document, tables, list(_checks(wanted, result)))
+
+
+def _mentions(annotated: Annotated[Any]) -> list[Item]:
+    return [Item(mention.label, (mention.spans,)) for mention in annotated.mentions]
+
+
+def _links(annotated: Annotated[Any]) -> list[Item]:
+    return [
+        Item(tail.label, (drug.spans, tail.spans)) for drug, tails in linked_attributes(annotated) for tail in tails
+    ]
+
+
+def _entries(annotated: Annotated[Any], without: str = "") -> list[Item]:
+    """An entry is right only if its drug and all its fields are."""
+    trimmed = replace(annotated, links=tuple(link for link in annotated.links if link.label != without))
+    return [
+        Item("entry", tuple(mention.spans for mention in entry.values()), tuple(entry))
+        for entry in assemble_entries(trimmed)
+    ]
+
+
+def _entry_fields(annotated: Annotated[Any]) -> list[Item]:
+    """Each field of each entry counts alone, as in the i2b2 2009 scoring."""
+    return [
+        Item(label, (entry[DRUG].spans, mention.spans))
+        for entry in assemble_entries(annotated)
+        for label, mention in entry.items()
+    ]
+
+
+def _checks(gold: Annotated[Any], result: Annotated[MedicationEvent]) -> Iterator[Check]:
+    """Compare status, context and doses on the gold drugs that were found, under overlap."""
+    records = {
+        position: record
+        for record in result.records
+        for at in record.mentions
+        if (mention := result.mentions[at]).label == DRUG
+        for position in range(mention.start, mention.end)
+    }
+    has_doses = any("status" in mention.attributes for mention in gold.mentions)
+    for mention in gold.mentions:
+        record = next((records[at] for at in range(mention.start, mention.end) if at in records), None)
+        if mention.label != DRUG or record is None:
+            continue
+        span, attributes = mention.spans[0], mention.attributes
+        if (status := attributes.get("status")) in TAKING:
+            yield Check("status", span, str(status), record.status)
+            for name in ("taking",) if record.needs_review else ("taking", "unflagged taking"):
+                yield Check(name, span, str(TAKING[str(status)]), str(record.taking))
+        if "context" in attributes:
+            yield Check("context", span, attributes["context"], record.context)
+        doses = ";".join(str(step.dose) for step in record.dosage if step.dose)
+        volumes = ";".join(str(step.volume) for step in record.dosage if step.volume)
+        if volumes and _plain_numbers(attributes.get("doses", "")) == volumes:
+            doses = volumes  # "5 mL" of a syrup is as right as the milligrams in it
+        wanted, given = (
+            _DOSE_UNIT.sub("iu", _plain_numbers(text).lower()) for text in (attributes.get("doses", ""), doses)
+        )
+        if has_doses and wanted:
+            yield Check("doses", span, wanted, given)
+        if has_doses and given and not record.needs_review:
+            yield Check("unflagged doses", span, wanted, given)
+
+
+def _plain_numbers(text: str) -> str:
+    return re.sub(r"\d*\.\d+", lambda found: f"{float(found[0]):.6g}", text)

@@ -1,0 +1,81 @@
+"""The dosage grammar: patterns over a string that has one letter per token.
+
+A language's `dosage.tsv` gives each phrase a kind, and each kind has a letter. The first token of a phrase gets that
+letter and the rest get `_`, so positions in the string are token positions and the patterns serve every language.
+"""
+
+import re
+
+LETTERS = {
+    "digits": "n", "number": "N", "tens": "J", "scale": "K", "point": "Y", "fraction": "h", "vague": "V",
+    "unit": "u", "basis": "k", "lab_unit": "b", "form": "f", "route": "r",
+    "frequency": "F", "unclear_frequency": "U", "times": "t", "count_times": "T", "every": "e", "other": "O",
+    "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C", "meals": "W", "weekday": "d", "other_days": "Q",
+    "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
+    "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x",
+    "open": "B", "close": "Z", "medicine": "M", "drug": "D", "condition": "c",
+}  # fmt: skip
+PLAIN, CONTINUED = ".", "_"
+
+_PARTS = {
+    "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|J(?:g?N)?|N)K?(?:YNN?N?)?)",
+    "number": "(?:(?:n|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?ha?)",
+    "range": "(?:{number}(?:[go]{number})?)",
+    "amount": "(?:{number}(?:u?s{number}(?:u?s{number})?(?:u?s{number})?|u?[go]{number}(?:g{number})?)?g?u)",
+    "basis": "(?:[sE](?:n?u|k)|sp)",
+    "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
+    "per_period": "(?:[aEs]p|i(?:a|{number})?p|{interval}|a?[PH])",
+    "times": "(?:T(?:[go](?:T|{number}t))?|{range}g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
+    "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
+    "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",
+    "time_of_day": "(?:i?e?(?:{clock}|[wWA]))",
+}
+# The parts of a frequency, which may follow one another: "twice daily", "with meals", "as needed".
+FREQUENCY_PARTS = {
+    "counted": "{times}(?:{per_period})?",
+    "days_per_period": "(?:{range}|V)[pw][aEs]p",
+    "interval": "{interval}",
+    "hourly": "{range}g?H",
+    "bare_interval": "en(?:gn)?(?![upyfDc])",
+    "named": "[FPHU]",
+    "per_period": "[aEs][pw]",
+    "days": "{days}",
+    "time_of_day": "{time_of_day}",
+    "as_needed": "z",
+    "single": "S",
+    "doses": "tn(?!g?[upyfsDn])",
+    "divided": "i?{range}?v",
+}
+
+
+def _expand(pattern: str) -> str:
+    while "{" in pattern:
+        pattern = pattern.format_map(_PARTS)
+    return pattern
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern in which a letter, or a set of letters, stands for a whole phrase of one or more tokens."""
+
+    def whole_phrase(found: re.Match[str]) -> str:
+        return found[0] if found[0].startswith("(?") else f"(?:{found[0]}_*+)"
+
+    return re.compile(re.sub(r"\(\?P<\w+>|\(\?<[=!][^)]*\)|\[\w+\]|[A-Za-z]", whole_phrase, _expand(pattern)))
+
+
+_FREQUENCY = "(?:" + "|".join(FREQUENCY_PARTS.values()) + ")"
+_HITS = {
+    "lab": "{amount}s(?:b|n?b)",
+    "dose": "{amount}(?:{basis})*",
+    "count": "(?:nsn|{range})(?=g?r?f|t{amount}|{amount}(?:D|r)?f)",
+    "frequency": _FREQUENCY + "(?:[jsgoC]?" + _FREQUENCY + ")*",
+    "duration": "(?:{range}|V)g?[py]|L",
+    "number": "{range}(?:sn|Cn(?![_u]))*",
+}
+NUMBER = compile_pattern("{number}")
+FREQUENCY_PART = compile_pattern("|".join(f"(?P<{name}>{part})" for name, part in FREQUENCY_PARTS.items()))
+HIT = re.compile(
+    "(?=[nNJhVFUtTePHAwWdQzSvLaEsix])(?:"
+    + compile_pattern("x(?P<lasting>ap)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern
+    + ")"
+)

@@ -1,0 +1,59 @@
+"""What the API calls to restore, train and score a medication model."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from clinsift.core import Annotated, ModelError, TrainingOptions
+from clinsift.jobs.medications.evaluation import compare_documents
+from clinsift.jobs.medications.extractor import METHODS, Extractor, Knowledge
+from clinsift.jobs.medications.gold import canonical, label_map
+from clinsift.lang import Language
+from clinsift.lang.word_classes import WordClasses
+from clinsift.scoring import Comparison
+from clinsift.terms.term import TermList
+
+Gold = Sequence[Annotated[Any]]
+
+methods = tuple(METHODS)
+error_tables = ("mentions", "links")
+restore = Extractor.from_parts
+
+
+def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | None) -> list[Annotated[Any]]:
+    """Bring gold into the job's labels, with a warning that counts any left out."""
+    names = label_map(gold, labels, own=extractor.tagger.labels if extractor else ())
+    left_out = Counter(
+        mention.label for annotated in gold for mention in annotated.mentions if mention.label not in names
+    )
+    if left_out:
+        warnings.warn(
+            f"Left out {left_out.total()} mentions whose {len(left_out)} labels are not about medication "
+            f"(most often {left_out.most_common(1)[0][0]}). Keep one with --label OLD=NEW.",
+            stacklevel=3,
+        )
+    return [canonical(annotated, names) for annotated in gold]
+
+
+def train(
+    gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple[Extractor, dict[str, Any]]:
+    """Return the extractor, and what its manifest should say of the training."""
+    from clinsift.jobs.medications import training
+
+    if not any(annotated.mentions for annotated in gold):
+        raise ModelError("The gold documents hold no labelled mention.")
+    settings = METHODS[options.method]
+    knowledge = Knowledge(language, WordClasses.of_language(language), terms)
+    facts: dict[str, Any] = {"mentions": Counter(mention.label for annotated in gold for mention in annotated.mentions)}
+    if options.ablate:
+        settings, facts["ablation"] = training.select_groups(gold, knowledge, settings, seed=options.seed)
+    facts["features"] = {"tagger": settings.token_groups, "linker": settings.pair_groups}
+    return training.train(gold, knowledge, settings, seed=options.seed, progress=options.progress), facts
+
+
+def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
+    """Compare on `gold`, which may be one fold of `whole`. What `whole` never labels is not scored."""
+    labels = {mention.label for annotated in whole for mention in annotated.mentions}
+    return compare_documents(extractor, gold, labels, has_links=any(annotated.links for annotated in whole))

@@ -1,0 +1,82 @@
+"""From the words of a drug mention to its ingredients and codes."""
+
+from typing import NamedTuple
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.note import Note
+from clinsift.lang import Language
+from clinsift.lang.word_classes import WordClasses
+from clinsift.terms.lexicon import Key, Lexicon
+from clinsift.terms.term import Term
+
+
+class Name(NamedTuple):
+    """`match` is exact, fuzzy, partial (only some of the words are known), class or unknown."""
+
+    term: Term
+    match: str
+
+    @property
+    def identity(self) -> frozenset[str] | str:
+        """Equal for two mentions of one drug."""
+        return frozenset(self.term.ingredients) or self.term.drug_class or self.term.name.lower()
+
+
+class NameResolver:
+    def __init__(self, language: Language, lexicon: Lexicon, word_classes: WordClasses) -> None:
+        self._lexicon, self._word_classes = lexicon, word_classes
+        self._neutral = language.words["salts"] | language.words["suffixes"] | language.words["name_filler"]
+
+    def resolve(self, note: Note, span: TokenSpan) -> Name | None:
+        """Return what the mention names, or None if the site has removed that name."""
+        key = tuple(norm for norm in note.tokens.norms[span.first : span.stop] if norm != "-")
+        if key in self._lexicon.removed or key[:1] in self._lexicon.removed:
+            if key not in self._lexicon.terms:
+                return None
+        if term := self._lexicon.exact(key):
+            return _named(term, "exact")
+        parts = [term for i in range(span.first, span.stop) if isinstance(term := note.values.get(i), Term)]
+        strangers = [
+            norm
+            for norm, letter in zip(
+                note.tokens.norms[span.first : span.stop], note.letters[span.first : span.stop], strict=True
+            )
+            if letter == "." and norm.isalpha() and norm not in self._neutral
+        ]
+        if (term := self._lexicon.fuzzy(self._repairable(key))) and strangers:
+            return _named(term, "fuzzy")
+        repaired = [term for word in strangers if (term := self._lexicon.fuzzy(self._repairable((word,))))]
+        if specific := [term for term in parts + repaired if term.ingredients]:
+            match = "partial" if len(strangers) > len(repaired) else "fuzzy" if repaired else "exact"
+            return Name(_joined(specific), match)
+        if parts:
+            return Name(parts[0], "class")
+        text = note.tokens.text_of(span.first, span.stop)
+        general = note.letters[span.stop - 1] in "Mf"  # "stomach medication", "her cream"
+        return Name(Term(text, "class" if general else "generic", ()), "class" if general else "unknown")
+
+    def _repairable(self, key: Key) -> Key:
+        """An ordinary word is never the misspelling of a one-word name."""
+        return () if len(key) == 1 and self._word_classes.is_ordinary(key[0]) else key
+
+
+def _named(term: Term, match: str) -> Name:
+    return Name(term, "class" if term.kind == "class" else match)
+
+
+def _joined(terms: list[Term]) -> Term:
+    """Merge the names inside one mention. One that only restates another ("Lantus insulin") adds nothing."""
+    kept = [
+        term
+        for term in terms
+        if not any(
+            other.ingredients != term.ingredients
+            and all(name in " ".join(other.ingredients) for name in term.ingredients)
+            for other in terms
+        )
+    ] or terms
+    if len({term.ingredients for term in kept}) == 1:
+        return kept[0]
+    ingredients = tuple(dict.fromkeys(name for term in kept for name in term.ingredients))
+    codes = tuple(dict.fromkeys(code for term in kept for code in term.codes))
+    return Term(kept[0].name, "generic", ingredients, codes, None, frozenset().union(*(term.treats for term in kept)))

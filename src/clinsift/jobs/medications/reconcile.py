@@ -1,0 +1,117 @@
+"""One row per drug for a note, with conflicts between its mentions flagged."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from clinsift.jobs.medications.doses import comparable
+from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
+from clinsift.jobs.medications.sections import Section
+
+# Taking two drugs of one of these classes is seldom intended.
+_ONE_AT_A_TIME = frozenset(
+    {"nsaid", "ssri", "snri", "statin", "ace inhibitor", "arb", "beta blocker", "ppi", "anticoagulant",
+     "benzodiazepine", "sulfonylurea", "loop diuretic"}
+)  # fmt: skip
+_DECISIONS = frozenset({"started", "changed", "stopped", "held"})
+
+
+def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) -> tuple[ReconciledDrug, ...]:
+    """`sections` gives the section of each event. Other people's drugs are left out."""
+    groups: dict[Hashable, list[int]] = {}
+    for position, event in enumerate(events):
+        if event.status != "other_person":
+            groups.setdefault(frozenset(event.ingredients) or event.drug_class or event.drug.lower(), []).append(
+                position
+            )
+    deciding = {key: _deciding(events, sections, positions) for key, positions in groups.items()}
+    taken = [event for event in deciding.values() if event.taking and event.ingredients]
+    ingredients = Counter(name for event in taken for name in event.ingredients)
+    classes = Counter(event.drug_class for event in taken)
+    allergies = [event for event in events if event.status == "allergy"]
+    allergens = {name for event in allergies for name in (*event.ingredients, event.drug_class) if name}
+    rows = []
+    for key, positions in groups.items():
+        own, last = [events[position] for position in positions], deciding[key]
+        dosed = _in_force(own, last)
+        review = [*last.review, *(dosed[-1].review if dosed else ())]
+        review += _conflicts(own, last, dosed)
+        if last.taking:
+            review += [
+                f"duplicate: {name} is also in another drug" for name in last.ingredients if ingredients[name] > 1
+            ]
+            if last.ingredients and last.drug_class in _ONE_AT_A_TIME and classes[last.drug_class] > 1:
+                review.append(f"duplicate: another {last.drug_class} is also taken")
+            if not allergens.isdisjoint((*last.ingredients, last.drug_class)):
+                review.append("taken despite an allergy to it or its class")
+        rows.append(
+            ReconciledDrug(
+                drug=own[0].drug,
+                names=tuple({event.drug.lower(): event.drug for event in own}.values()),
+                ingredients=last.ingredients,
+                codes=last.codes,
+                status=last.status,
+                taking=last.taking,
+                missed_doses=any(event.missed_doses for event in own),
+                reasons=tuple({reason.lower(): reason for event in own for reason in event.reasons}.values()),
+                dosage=dosed[-1].dosage if dosed else (),
+                daily_dose=dosed[-1].daily_dose if dosed else None,
+                needs_review=bool(review),
+                review=tuple(dict.fromkeys(review)),
+                records=tuple(positions),
+            )
+        )
+    return tuple(rows)
+
+
+def _deciding(events: Sequence[MedicationEvent], sections: Sequence[Section], positions: list[int]) -> MedicationEvent:
+    """The mention that says where the drug stands: the last one, but an aside does not undo a decision."""
+    last = events[positions[0]]
+    for position in positions[1:]:
+        event = events[position]
+        aside = event.status in ("past", "planned", "uncertain") or not event.status_cues
+        repeats = (
+            event.status == "current" and last.status in ("started", "changed") and sections[position].kind != "plan"
+        )
+        if not repeats and (not aside or last.status in ("past", "planned", "uncertain")):
+            last = event
+    return last
+
+
+def _in_force(own: list[MedicationEvent], last: MedicationEvent) -> list[MedicationEvent]:
+    """The mentions whose dosage may still hold, the one to show last. A start or a change ends those before it."""
+    found: list[MedicationEvent] = []
+    for event in own:
+        if event.status in ("started", "changed") and last.taking:
+            found = found if event.status == "started" and found and found[-1].status == "started" else []
+        if event.dosage and (event.taking or not last.taking):
+            found.append(event)
+    return sorted(found, key=lambda event: (bool(event.dosage[0].dose), bool(event.dosage[0].frequency)))
+
+
+def _conflicts(own: list[MedicationEvent], last: MedicationEvent, dosed: list[MedicationEvent]) -> list[str]:
+    conflicts = []
+    taken = [event for event in own if event.taking]
+    if last.taking:
+        if _disagree([event.dosage for event in dosed]):
+            conflicts.append("conflicting doses")
+        elif last.status == "started" and _disagree([event.dosage for event in taken if event.dosage]):
+            conflicts.append("conflicting doses: started again at another dose")
+        stopped = {event.drug.lower() for event in own if event.status in ("stopped", "held")}
+        names = {event.drug.lower() for event in taken} - stopped
+        doubled = any(event.status == "started" for event in taken[1:]) or sum(bool(e.dosage) for e in taken) > 1
+        listed = len({event.drug.lower() for event in taken if event.context == "list"}) > 1
+        if len({name.split()[0] for name in names}) > 1 and last.ingredients and (doubled or listed or len(taken) == 2):
+            conflicts.append("duplicate: taken under two names")
+    ended = any(event.status in ("stopped", "negated") for event in own)
+    if taken and last.status not in _DECISIONS and (ended or last.status == "allergy"):
+        conflicts.append("mentions disagree on whether it is taken")
+    return conflicts
+
+
+def _disagree(regimens: list[tuple[Dosage, ...]]) -> bool:
+    doses = {tuple(comparable(step.dose) for step in steps if step.dose) for steps in regimens} - {()}
+    frequencies = {steps[0].frequency for steps in regimens} - {None}
+    dailies = {
+        comparable(steps[0].daily_dose) if steps[0].daily_dose else None for steps in regimens if steps[0].frequency
+    }
+    return len(doses) > 1 or (len(frequencies) > 1 and (len(dailies) > 1 or None in dailies))

@@ -1,0 +1,137 @@
+"""The drug names in force for one model: the built-in ones, then the site's lists."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from clinsift.core import Code
+from clinsift.lang import Language
+from clinsift.lang.tokens import phrase_key
+from clinsift.terms.term import Term, TermList
+
+Key = tuple[str, ...]
+
+_SHORTEST_REPAIR = 5
+_SHORTEST_TWO_EDIT_REPAIR = 9
+_LONGEST_WORD = 40
+
+
+class Lexicon:
+    """Finds the term for a name, exactly or despite a misspelling."""
+
+    def __init__(self, language: Language, term_lists: Sequence[TermList] = ()) -> None:
+        self.terms: dict[Key, Term] = {phrase_key(term.name): term for term in _built_in_terms(language)}
+        self.removed: set[Key] = set()
+        self._trimmings = language.words["salts"] | language.words["suffixes"] | {"(", ")"}
+        self._unlisted = language.words.get("unlisted_drugs", frozenset())
+        for term_list in term_lists:
+            self._apply(term_list)
+        self.repair = lru_cache(maxsize=50_000)(self._repair)
+
+    def exact(self, key: Key) -> Term | None:
+        """Return the term for a name, which may carry a salt or a release suffix."""
+        while key:
+            if term := self.terms.get(key):
+                return term
+            if key[-1] not in self._trimmings:
+                break
+            key = key[:-1]
+        return None
+
+    def fuzzy(self, key: Key) -> Term | None:
+        """Return the term for a name once its misspelt words are repaired."""
+        return self.exact(tuple(self.repair(word) or word for word in key))
+
+    def combination(self, first: Term, second: Term) -> Term | None:
+        """Return the known product that two names make together ("lisinopril/HCTZ"), ingredients as written."""
+        ingredients = first.ingredients + second.ingredients
+        if not (first.ingredients and second.ingredients and frozenset(ingredients) in self._combinations):
+            return None
+        name = f"{first.name}/{second.name}"
+        return Term(name, "generic", ingredients, first.codes + second.codes, None, first.treats | second.treats)
+
+    @cached_property
+    def _combinations(self) -> set[frozenset[str]]:
+        return {frozenset(term.ingredients) for term in self.terms.values() if len(term.ingredients) > 1}
+
+    def _repair(self, word: str) -> str | None:
+        """Return the word of a drug name that `word` misspells, unless it could as well be another drug."""
+        if not _SHORTEST_REPAIR <= len(word) <= _LONGEST_WORD or word in self._unlisted:
+            return None
+        edits = 2 if len(word) >= _SHORTEST_TWO_EDIT_REPAIR else 1
+        # People seldom get the first letter wrong, and drugs of one family differ there.
+        near = process.extract(word, self._words.get(word[0], ()), scorer=OSA.distance, score_cutoff=edits)
+        if not near or near[0][1] == 0:
+            return None
+        best: list[str] = [candidate for candidate, distance, _ in near if distance == near[0][1]]
+        meanings = {term.ingredients if (term := self.terms.get((name,))) else name for name in best}
+        return best[0] if len(meanings) == 1 else None
+
+    @cached_property
+    def _words(self) -> dict[str, list[str]]:
+        by_initial = defaultdict(list)
+        for word in sorted({word for key in self.terms for word in key if len(word) >= _SHORTEST_REPAIR}):
+            by_initial[word[0]].append(word)
+        return by_initial
+
+    def _apply(self, term_list: TermList) -> None:
+        """A site's own list overrides what is known; a published terminology adds names and codes to it."""
+        for term in term_list.terms:
+            key = phrase_key(term.name)
+            known = self.terms.get(key)
+            if term_list.source == "list":
+                self.terms[key] = self._completed(term, known)
+                self.removed.discard(key)
+            elif known is None:
+                self.terms[key] = self._completed(term, None)
+            elif len(known.ingredients) == len(term.ingredients):
+                self.terms[key] = known._replace(codes=_merged_codes(known.codes, term.codes))
+        for name in term_list.removed:
+            self.terms.pop(phrase_key(name), None)
+            self.removed.add(phrase_key(name))
+
+    def _completed(self, term: Term, known: Term | None) -> Term:
+        """Fill in an imported term from what is known of its name or its ingredients."""
+        if known and term.ingredients in ((), (term.name.lower(),)):
+            return known._replace(codes=_merged_codes(known.codes, term.codes), ambiguous=term.ambiguous)
+        parts = [self.terms.get(phrase_key(name)) or Term(name, "generic", (name,)) for name in term.ingredients]
+        return term._replace(
+            ingredients=tuple(name for part in parts for name in part.ingredients),
+            codes=_merged_codes([code for part in parts for code in part.codes], term.codes),
+            drug_class=term.drug_class or (parts[0].drug_class if len(parts) == 1 else None),
+            treats=term.treats.union(*(part.treats for part in parts)),
+        )
+
+
+def _merged_codes(old: Iterable[Code], new: tuple[Code, ...]) -> tuple[Code, ...]:
+    systems = {code.system for code in new}
+    return (*(code for code in old if code.system not in systems), *new)
+
+
+def _built_in_terms(language: Language) -> Iterator[Term]:
+    for drug_class, treats, names in language.rows("classes.tsv"):
+        yield from _named(names, "class", (), (), drug_class, frozenset(treats.replace("|", " ").split()))
+    rows = list(language.rows("drugs"))
+    codes = {row[0].rstrip("?"): Code("rxnorm", row[1]) for row in rows if row[1]}
+    for name, _, drug_class, synonyms, brands, treats in rows:
+        ingredients = tuple(name.rstrip("?").split(" + "))
+        known_codes = tuple(codes[ingredient] for ingredient in ingredients if ingredient in codes)
+        meaning = (ingredients, known_codes, drug_class or None, frozenset(treats.replace("|", " ").split()))
+        yield from _named(synonyms if len(ingredients) > 1 else f"{name}|{synonyms}", "generic", *meaning)
+        yield from _named(brands, "brand", *meaning)
+
+
+def _named(
+    names: str,
+    kind: str,
+    ingredients: tuple[str, ...],
+    codes: tuple[Code, ...],
+    drug_class: str | None,
+    treats: frozenset[str],
+) -> Iterator[Term]:
+    for name in names.split("|"):
+        if name:
+            yield Term(name.rstrip("?"), kind, ingredients, codes, drug_class, treats, name[-1] == "?")

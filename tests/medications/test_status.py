@@ -1,0 +1,76 @@
+"""Status cases: the text, then each drug with its status."""
+
+import pytest
+
+CASES = {
+    "Stop aspirin and clopidogrel, start apixaban.": "aspirin stopped, clopidogrel stopped, apixaban started",
+    "Aspirin and warfarin were stopped.": "Aspirin stopped, warfarin stopped",
+    "Aspirin stopped, warfarin 5 mg continued.": "Aspirin stopped, warfarin current",
+    "Continue metformin; hold lisinopril.": "metformin current, lisinopril held",
+    "Metformin is on hold.": "Metformin held",
+    "Switch warfarin to apixaban 5 mg bid.": "warfarin stopped, apixaban started",
+    "Changed from simvastatin to atorvastatin.": "simvastatin stopped, atorvastatin started",
+    "Switched to losartan from lisinopril.": "losartan started, lisinopril stopped",
+    "Ramipril was replaced with candesartan.": "Ramipril stopped, candesartan started",
+    "She is no longer taking sertraline.": "sertraline stopped",
+    "She was on lisinopril but stopped it because of cough.": "lisinopril stopped",
+    "He was started on amlodipine. This was discontinued due to edema.": "amlodipine stopped",
+    "Do not stop clopidogrel.": "clopidogrel current",
+    "Hold metoprolol if HR < 55.": "metoprolol current",
+    "Metoprolol 25 mg bid, hold if SBP < 100.": "Metoprolol current",
+    "He is not taking any aspirin or warfarin.": "aspirin negated, warfarin negated",
+    "Denies chest pain and takes aspirin daily.": "aspirin current",
+    "No bleeding on warfarin.": "warfarin current",
+    "Denies side effects from atorvastatin.": "atorvastatin current",
+    "Avoid NSAIDs.": "NSAIDs negated",
+    "Antibiotics are not indicated.": "Antibiotics negated",
+    "She declined a statin.": "statin negated",
+    "Allergic to penicillin and codeine, takes aspirin.": "penicillin allergy, codeine allergy, aspirin current",
+    "Penicillin allergy, so start doxycycline.": "Penicillin allergy, doxycycline started",
+    "Takes Zyrtec for allergies.": "Zyrtec current",
+    "Seasonal allergies: loratadine 10 mg daily": "loratadine current",
+    "Allergies: penicillin\nStart azithromycin 500 mg daily.": "penicillin allergy, azithromycin started",
+    "Allergies: penicillin (rash)\nazithromycin 500 mg daily": "penicillin allergy, azithromycin current",
+    "ALLERGIES: Codeine. PLAN: ibuprofen 400 mg tid.": "Codeine allergy, ibuprofen started",
+    "Allergies: NKDA\nmetformin\naspirin": "metformin current, aspirin current",
+    "ALLERGIES\n\n- sulfa\n- morphine\n\nContinue atenolol.": "sulfa allergy, morphine allergy, atenolol current",
+    "STOP taking these medications:\nglipizide 5 mg daily": "glipizide stopped",
+    "Her mother takes tamoxifen.": "tamoxifen other_person",
+    "Her mother says she takes tamoxifen.": "tamoxifen current",
+    "Lives with his wife and takes aspirin.": "aspirin current",
+    "Family history: father on insulin.\nMedications: metformin": "insulin other_person, metformin current",
+    "He previously took omeprazole.": "omeprazole past",
+    "She received ceftriaxone 1 g IV in the ED.": "ceftriaxone past",
+    "Consider adding ezetimibe.": "ezetimibe planned",
+    "If the pain persists we will start gabapentin.": "gabapentin planned",
+    "Unsure whether he takes aspirin.": "aspirin uncertain",
+    "Decrease prednisone to 5 mg.": "prednisone changed",
+}
+
+MISSED = [
+    "She often forgets her levothyroxine.",
+    "He missed two doses of apixaban last week.",
+    "Takes metformin but misses the evening dose.",
+    "Non-compliant with lisinopril.",
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), CASES.items())
+def test_status(model, text, expected):
+    assert ", ".join(f"{event.drug} {event.status}" for event in model.extract(text).records) == expected
+
+
+@pytest.mark.parametrize("text", MISSED)
+def test_missed_doses_leave_the_drug_current(model, text):
+    (event,) = model.extract(text).records
+    assert (event.status, event.missed_doses) == ("current", True)
+
+
+def test_denied_missed_doses(model):
+    (event,) = model.extract("Denies missing doses of warfarin.").records
+    assert (event.status, event.missed_doses) == ("current", False)
+
+
+def test_context_is_list_from_a_medication_heading_to_the_next(model):
+    events = model.extract("Takes senna.\nMedications:\naspirin\nInsulin: 10 units\nPlan:\nstart ramipril").records
+    assert [event.context for event in events] == ["narrative", "list", "list", "narrative"]
