@@ -124,9 +124,11 @@ def _json_fields(record_type: type) -> tuple[tuple[str, bool], ...]:
 
 
 def to_plain(value: Any) -> Any:
-    """Turn records, and tuples of them, into the dictionaries and lists of their JSON form."""
+    """Turn records, and tuples or dictionaries of them, into the dictionaries and lists of their JSON form."""
     if isinstance(value, tuple):
         return [item if type(item) in _SCALARS else to_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: item if type(item) in _SCALARS else to_plain(item) for key, item in value.items()}
     plain = {}
     for name, optional in _json_fields(type(value)):  # type: ignore[arg-type]
         item = getattr(value, name)
