@@ -1,0 +1,111 @@
+"""Text files and folders, with errors that name the cause."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from clinsift.core import MAX_DOCUMENT_CHARACTERS, InputError
+
+DEFAULT_ENCODING = "utf-8-sig"
+# JSON may spend six characters on one.
+MAX_LINE_CHARACTERS = 7 * MAX_DOCUMENT_CHARACTERS
+
+# Undecodable bytes become lone surrogates, so that they fail their own row and not the whole file.
+KEEP_BAD_BYTES = "surrogateescape"
+UNDECODABLE = "holds bytes that are not valid in this encoding. Name the right one, as in --encoding cp1252."
+BINARY = "holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text, or pass --encoding utf-16."
+TOO_LONG = f"is longer than {MAX_DOCUMENT_CHARACTERS:,} characters. Split it into several documents."
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is not a text encoding. Try utf-8, cp1252 or utf-16.") from None
+
+
+@contextmanager
+def reading(name: str | Path) -> Iterator[None]:
+    """Turn the faults of opening and decoding a file into an InputError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{name}: there is no such file or folder.") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{name}: {UNDECODABLE}") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    with reading(path), path.open(encoding=encoding, errors=KEEP_BAD_BYTES, newline="") as stream:
+        yield stream
+
+
+def has_surrogates(text: str) -> bool:
+    return not text.isascii() and _SURROGATE.search(text) is not None
+
+
+def checked_text(text: str, name: str | Path) -> str:
+    if "\0" in text:
+        raise InputError(f"{name}: {BINARY}")
+    if not text.isascii() and (bad := _SURROGATE.search(text)):
+        line = text.count("\n", 0, bad.start()) + 1
+        raise InputError(f"{name}:{line}: {UNDECODABLE}")
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise InputError(f"{name}: {TOO_LONG}")
+    return text
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """Return one document's text with its line endings untouched."""
+    with open_text(path, encoding) as stream:
+        return checked_text(stream.read(MAX_DOCUMENT_CHARACTERS + 1), path)
+
+
+def bounded_lines(stream: TextIO, name: str | Path) -> Iterator[str]:
+    """Yield lines with their endings, refusing binary files and a line that would fill the memory."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1):
+        if number == 1 and "\0" in line:
+            raise InputError(f"{name}: {BINARY}")
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise InputError(f"{name}:{number}: {TOO_LONG} The rest of the file was not read.")
+        yield line
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
+    """Yield the place (`file:line`) and the trimmed text of each line of a file that must be sound throughout."""
+    with open_text(path, encoding) as stream:
+        for number, line in enumerate(bounded_lines(stream, path), 1):
+            if has_surrogates(line):
+                raise InputError(f"{path}:{number}: {UNDECODABLE}")
+            yield f"{path}:{number}", line.lstrip("\ufeff").strip()
+
+
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Yield all but hidden files, in order. A subfolder that cannot be listed is yielded itself, to be reported."""
+    if (real := folder.resolve()) in above:  # a link back to a folder that is being read
+        return
+    try:
+        names = sorted(child.name for child in folder.iterdir())
+    except OSError:
+        yield folder
+        return
+    for name in names:
+        if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
+            yield from walk(folder / name, (*above, real)) if is_folder(folder / name) else [folder / name]
+
+
+def is_folder(path: Path) -> bool:
+    """Like `Path.is_dir`, but leaves a forbidden or malformed path to fail where it is opened."""
+    try:
+        return path.is_dir()
+    except OSError:
+        return False

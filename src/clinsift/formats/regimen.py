@@ -1,0 +1,81 @@
+"""Dosage steps as a line that a clinician can read."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from clinsift.jobs.medications.records import Dosage, Frequency, Quantity
+
+_PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "wk": "week", "mo": "month", "a": "year"}
+_EACH_PERIOD = {"h": "hourly", "d": "daily", "wk": "weekly", "mo": "monthly", "a": "yearly"}
+_TIMES = {"1": "once", "2": "twice"}
+# Handwritten "ug" and "IU" are misread as "mg" and "IV", so prescribers are taught to avoid them.
+_UNITS = {"[iU]": "units", "ug": "mcg", "meq": "mEq", "[gr]": "grains", "[tsp_us]": "tsp", "[tbs_us]": "tbsp",
+          "[foz_us]": "fl oz", " %": "%"}  # fmt: skip
+_WHEN = {"morning": "in the morning", "afternoon": "in the afternoon", "evening": "in the evening",
+         "noon": "at noon", "night": "at night", "bedtime": "at bedtime"}  # fmt: skip
+
+
+def regimen_text(steps: Sequence[Dosage]) -> str:
+    """Steps that run side by side are joined by "and", and those that follow one another by "then"."""
+    stages = groupby(steps, key=lambda step: step.sequence)
+    return ", then ".join(filter(None, (" and ".join(filter(None, map(_step, stage))) for _, stage in stages)))
+
+
+def _step(step: Dosage) -> str:
+    parts = (
+        _amount(step),
+        " or ".join(filter(None, (step.route, *step.other_routes))),
+        "once" if step.single_dose else _frequency(step.frequency) if step.frequency else "",
+        " and ".join(_WHEN.get(time, time.replace("_", " ")) for time in step.when),
+        "on " + "/".join(map(str.title, step.weekdays)) if step.weekdays else "",
+        "as needed" if step.as_needed else "",
+        f"for {_length(step.duration.value, step.duration.max, step.duration.unit)}" if step.duration else "",
+    )
+    return " ".join(filter(None, parts))
+
+
+def _amount(step: Dosage) -> str:
+    dose, strength, volume = map(_quantity, (step.dose, step.strength, step.volume))
+    count = "" if step.count is None else _range(step.count, step.count_max)
+    form = step.form or ""
+    if volume:
+        makeup = f"{volume} of {strength}" if strength else volume
+    elif strength:
+        makeup = f"{count} x {strength}" if count and (count != "1" or not dose) else strength
+    elif count:
+        makeup, form = f"{count} {_plural(form or 'dose', step.count_max or step.count or 0)}", ""
+    else:
+        makeup = ""
+    amount = f"{dose} ({makeup})" if dose and makeup and makeup != dose else dose or makeup
+    return f"{amount} {form}".strip()
+
+
+def _quantity(quantity: Quantity | None) -> str:
+    text = str(quantity) if quantity else ""
+    for code, word in _UNITS.items():
+        text = text.replace(code, word)
+    return text
+
+
+def _frequency(frequency: Frequency) -> str:
+    count = _range(frequency.times, frequency.times_max)
+    times = _TIMES.get(count, f"{count} times")
+    if frequency.period == 1 and not frequency.period_max and frequency.unit in _EACH_PERIOD:
+        return f"{times} {_EACH_PERIOD[frequency.unit]}"
+    every = f"every {_length(frequency.period, frequency.period_max, frequency.unit)}"
+    return every if count == "1" else f"{times} {every}"
+
+
+def _length(low: float, high: float | None, unit: str | None) -> str:
+    word = _plural(_PERIODS[unit], high or low) if unit in _PERIODS else unit or ""
+    return f"{_range(low, high)} {word}".strip()
+
+
+def _plural(noun: str, count: float) -> str:
+    if count <= 1:
+        return noun
+    return f"{noun[:-1]}ies" if noun.endswith("y") and noun[-2:] != "ay" else noun + ("es" if noun[-1] in "hs" else "s")
+
+
+def _range(low: float, high: float | None) -> str:
+    return str(Quantity(low, None, high))

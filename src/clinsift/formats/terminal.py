@@ -1,0 +1,74 @@
+"""The medication table for people to read, printed note by note."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from clinsift.core import Annotated, Document, Failure
+from clinsift.formats.output import printable
+from clinsift.formats.regimen import regimen_text
+from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
+
+# From this width on, the ingredient has a column of its own.
+_WIDE = 110
+_WIDEST = 160
+_TAKING_STYLES = {True: "green", False: "red", None: "yellow"}
+
+
+def write_table(results: Iterable[Annotated[Any] | Failure], stream: TextIO, *, reconciled: bool) -> None:
+    console = Console(file=stream, markup=False, emoji=False, highlight=False)
+    is_empty = True
+    for result in results:
+        if not is_empty:
+            console.print()
+        is_empty = False
+        if isinstance(result, Failure):
+            console.print(Text(printable(result.id), "bold"))
+            console.print(Text(f"Error: {printable(result.error)}", "red"))
+            continue
+        console.print(_title(result.document))
+        records = result.reconciled if reconciled else result.records
+        console.print(_table(records, min(console.width, _WIDEST)) if records else Text("No medications found.", "dim"))
+    if is_empty:
+        console.print("No notes found.")
+
+
+def _title(document: Document) -> Text:
+    patient = document.meta.get("patient")
+    details = filter(None, (patient and f"patient {patient}", document.meta.get("date"), document.section))
+    return Text.assemble((printable(document.id), "bold"), *((f"  {printable(text)}", "dim") for text in details))
+
+
+def _table(records: Sequence[MedicationEvent | ReconciledDrug], width: int) -> Table:
+    is_wide = width >= _WIDE
+    table = Table(box=box.ROUNDED, border_style="dim", width=width, expand=True, show_lines=not is_wide)
+    # Shares rather than fitted widths, so that the tables of all notes line up.
+    shares = {"Drug": 6, "Ingredient": 6, "Status": 0, "Dosage": 14, "Reason": 6}
+    if not is_wide:
+        shares = {"Drug": 21, "Status": 0, "Dosage": 30, "Reason": 16}
+    for heading, share in shares.items():
+        table.add_column(heading, ratio=share or None, width=None if share else len("uncertain"), overflow="fold")
+    for record in records:
+        drug = Text.assemble((printable(record.drug), "bold"))
+        ingredients = printable(" + ".join(record.ingredients))
+        if not is_wide and ingredients and ingredients != record.drug.lower():
+            drug.append(f"\n{ingredients}", "dim")
+        names = (drug, Text(ingredients)) if is_wide else (drug,)
+        status = Text(record.status.replace("_", " "), _TAKING_STYLES[record.taking])
+        table.add_row(*names, status, _dosage(record), Text(printable(", ".join(record.reasons))))
+    return table
+
+
+def _dosage(record: MedicationEvent | ReconciledDrug) -> Text:
+    lines = [(regimen_text(record.dosage), "")]
+    if isinstance(record, MedicationEvent) and (previous := regimen_text(record.previous_dosage)):
+        lines.append((f"was {previous}", "dim"))
+    if record.missed_doses:
+        lines.append(("misses doses", "yellow"))
+    notes = record.review or (("needs review",) if record.needs_review else ())
+    lines += [(f"! {note}", "yellow") for note in notes]
+    return Text("\n").join(Text(printable(text), style) for text, style in lines if text)
