@@ -1,0 +1,81 @@
+"""Term lists from published terminologies and from a site's own files."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from pathlib import Path
+
+from clinsift.core import InputError
+from clinsift.files.delimited import read_delimited
+from clinsift.files.tables import Columns, Record
+from clinsift.files.text import DEFAULT_ENCODING, bounded_lines, check_encoding, open_text, reading
+from clinsift.files.workbook import read_workbook
+from clinsift.lang import get_language
+from clinsift.lang.word_classes import WordClasses
+from clinsift.terms.drugbank import DRUGBANK_COLUMNS, read_drugbank
+from clinsift.terms.name_list import LIST_COLUMNS, read_name_list
+from clinsift.terms.rxnorm import find_concepts_file, read_rxnorm, rxnorm_release
+from clinsift.terms.term import Term, TermList
+
+TERM_FORMATS = ("rxnorm", "drugbank", "list")
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+
+
+def import_terms(
+    path: str | Path, *, format: str | None = None, release: str | None = None, encoding: str = DEFAULT_ENCODING
+) -> TermList:
+    """Read a terminology or a list of names. The format is told from the file unless it is given."""
+    if format is not None and format not in TERM_FORMATS:
+        raise InputError(f"{format!r} is not a term format. Choose from: {', '.join(TERM_FORMATS)}.")
+    check_encoding(encoding)
+    with reading(path):
+        file = find_concepts_file(Path(path)) if Path(path).is_dir() else Path(path)
+        format = format or _format_of(file, encoding)
+        saved_on = date.fromtimestamp(file.stat().st_mtime).isoformat()
+        if format == "rxnorm":
+            release = release or rxnorm_release(file, encoding) or saved_on
+            term_list = TermList(format, release, _marked(read_rxnorm(file, release, encoding)))
+        elif format == "drugbank":
+            release = release or saved_on
+            terms = read_drugbank(_records(file, DRUGBANK_COLUMNS, encoding), release)
+            term_list = TermList(format, release, _marked(terms))
+        else:
+            term_list = read_name_list(_records(file, LIST_COLUMNS, encoding), release)
+    if not (term_list.terms or term_list.removed):
+        wanted = "rows with SAB RXNORM and TTY IN, PIN, MIN or BN" if format == "rxnorm" else "names"
+        raise InputError(f"{file}: holds no {wanted}.")
+    return term_list
+
+
+def _format_of(path: Path, encoding: str) -> str:
+    if path.suffix.lower() in _WORKBOOKS:
+        return "list"
+    with open_text(path, encoding) as stream:
+        opening = stream.read(4000).lower()
+    if opening.lstrip().startswith(("{", "[")):
+        raise InputError(f"{path}: looks like JSON. Give a list of names, or a saved list whose name ends in .terms.")
+    if path.suffix.lower() == ".rrf" or "|eng|" in opening:
+        return "rxnorm"
+    words = opening.replace("_", " ")
+    return "drugbank" if "drugbank id" in words and "common name" in words else "list"
+
+
+def _records(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
+    if path.suffix.lower() in _WORKBOOKS:
+        yield from read_workbook(path, columns)
+    else:
+        with open_text(path, encoding) as stream:
+            usual = "\t" if path.suffix.lower() == ".tsv" else ","
+            yield from read_delimited(bounded_lines(stream, path), str(path), columns, usual)
+
+
+def _marked(terms: Iterable[Term]) -> tuple[Term, ...]:
+    """Terminologies list "air", "Today" and "PCP" too, which in a note mostly mean something else."""
+    words = WordClasses.of_language(get_language("en"))
+    return tuple(
+        term._replace(ambiguous=_is_abbreviation(term.name) or words.is_ordinary(term.name.lower())) for term in terms
+    )
+
+
+def _is_abbreviation(name: str) -> bool:
+    return len(name) <= 3 or (len(name) <= 5 and sum(map(str.isupper, name)) > 1)
