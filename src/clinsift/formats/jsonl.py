@@ -138,6 +138,8 @@ def _field(plain: Any, key: str, kind: type, default: Any = None) -> Any:
     if not isinstance(plain, dict):
         raise ValueError("each mention and link must be an object.")
     value = default if plain.get(key) is None else plain[key]
+    if kind is int and isinstance(value, float) and value.is_integer():  # as data frames export them
+        return int(value)
     if type(value) is not kind and (type(value), kind) != (int, float):
         raise ValueError(f'"{key}" is missing or not of type {kind.__name__}.')
     if isinstance(value, str) and has_surrogates(value):

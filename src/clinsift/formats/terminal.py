@@ -13,8 +13,8 @@ from clinsift.formats.output import printable
 from clinsift.formats.regimen import regimen_text
 from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
 
-# From this width on, the ingredient has a column of its own.
-_WIDE = 110
+# From this width on, the ingredient and the reason have columns of their own.
+_WIDE = 116
 _WIDEST = 160
 _TAKING_STYLES = {True: "green", False: "red", None: "yellow"}
 
@@ -47,9 +47,9 @@ def _table(records: Sequence[MedicationEvent | ReconciledDrug], width: int) -> T
     is_wide = width >= _WIDE
     table = Table(box=box.ROUNDED, border_style="dim", width=width, expand=True, show_lines=not is_wide)
     # Shares rather than fitted widths, so that the tables of all notes line up.
-    shares = {"Drug": 6, "Ingredient": 6, "Status": 0, "Dosage": 14, "Reason": 6}
+    shares = {"Drug": 22, "Ingredient": 22, "Status": 0, "Dosage": 39, "Reason": 20}
     if not is_wide:
-        shares = {"Drug": 21, "Status": 0, "Dosage": 30, "Reason": 16}
+        shares = {"Drug": 1, "Status": 0, "Dosage and reason": 2}
     for heading, share in shares.items():
         table.add_column(heading, ratio=share or None, width=None if share else len("uncertain"), overflow="fold")
     for record in records:
@@ -57,16 +57,21 @@ def _table(records: Sequence[MedicationEvent | ReconciledDrug], width: int) -> T
         ingredients = printable(" + ".join(record.ingredients))
         if not is_wide and ingredients and ingredients != record.drug.lower():
             drug.append(f"\n{ingredients}", "dim")
-        names = (drug, Text(ingredients)) if is_wide else (drug,)
         status = Text(record.status.replace("_", " "), _TAKING_STYLES[record.taking])
-        table.add_row(*names, status, _dosage(record), Text(printable(", ".join(record.reasons))))
+        reasons = printable(", ".join(record.reasons))
+        if is_wide:
+            table.add_row(drug, Text(ingredients), status, _dosage(record, ""), Text(reasons, "cyan"))
+        else:
+            table.add_row(drug, status, _dosage(record, reasons))
     return table
 
 
-def _dosage(record: MedicationEvent | ReconciledDrug) -> Text:
+def _dosage(record: MedicationEvent | ReconciledDrug, reasons: str) -> Text:
     lines = [(regimen_text(record.dosage), "")]
     if isinstance(record, MedicationEvent) and (previous := regimen_text(record.previous_dosage)):
         lines.append((f"was {previous}", "dim"))
+    if reasons:
+        lines.append((f"for {reasons}", "cyan"))
     if record.missed_doses:
         lines.append(("misses doses", "yellow"))
     notes = record.review or (("needs review",) if record.needs_review else ())

@@ -56,8 +56,8 @@ def _format_of(path: Path, encoding: str) -> str:
         raise InputError(f"{path}: looks like JSON. Give a list of names, or a saved list whose name ends in .terms.")
     if path.suffix.lower() == ".rrf" or "|eng|" in opening:
         return "rxnorm"
-    words = opening.replace("_", " ")
-    return "drugbank" if "drugbank id" in words and "common name" in words else "list"
+    letters = "".join(filter(str.isalpha, opening))
+    return "drugbank" if "drugbankid" in letters and "commonname" in letters else "list"
 
 
 def _records(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:

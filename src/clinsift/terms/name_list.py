@@ -57,6 +57,8 @@ def _fault(name: str, code: str) -> str | None:
         return "has no name. Fill it in, or put quotes around a name that holds a comma."
     if LIST_COLUMNS.matches([code]):  # a header that was not recognised as one
         return f"looks like a header without a name column. {LIST_COLUMNS.advice}"
+    if re.search("[\0-\x1f\x7f-\x9f]", name):
+        return "has a control character in its name. Remove it."
     if len(name) > _LONGEST_NAME:
         return f"has a name of more than {_LONGEST_NAME} characters. Give one name on each line."
     if name.startswith("- "):
