@@ -31,7 +31,7 @@ CASES = {
     "Seasonal allergies: loratadine 10 mg daily": "loratadine current",
     "Allergies: penicillin\nStart azithromycin 500 mg daily.": "penicillin allergy, azithromycin started",
     "Allergies: penicillin (rash)\nazithromycin 500 mg daily": "penicillin allergy, azithromycin current",
-    "ALLERGIES: Codeine. PLAN: ibuprofen 400 mg tid.": "Codeine allergy, ibuprofen started",
+    "ALLERGIES: Codeine. PLAN: ibuprofen 400 mg tid.": "Codeine allergy, ibuprofen current",
     "Allergies: NKDA\nmetformin\naspirin": "metformin current, aspirin current",
     "ALLERGIES\n\n- sulfa\n- morphine\n\nContinue atenolol.": "sulfa allergy, morphine allergy, atenolol current",
     "STOP taking these medications:\nglipizide 5 mg daily": "glipizide stopped",

@@ -8,6 +8,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from clinsift.core import ClinsiftError
+from clinsift.lang.tokens import phrase_key
 
 LANGUAGE_CODES = ("en",)
 
@@ -33,6 +34,9 @@ class Language:
         for name, words in self.rows("words.tsv"):
             lists[name] = lists.get(name, frozenset()).union(words.split(" "))
         return lists
+
+    def key(self, phrase: str) -> tuple[str, ...]:
+        return phrase_key(phrase)
 
     def fingerprint(self) -> str:
         """A short hash of all the word lists, which tells the release that a model was trained with."""

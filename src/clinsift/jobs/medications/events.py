@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.dosage import RegimenReader
-from clinsift.jobs.medications.doses import daily_total
+from clinsift.jobs.medications.dosage.regimen import RegimenReader
+from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
-from clinsift.jobs.medications.status import Verdict
+from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang.tokens import Tokens
 
 _SURE = 0.7  # a drug or link that scores less goes to review

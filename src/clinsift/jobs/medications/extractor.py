@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 from clinsift.core import Annotated, Document
 from clinsift.features.pairs import PAIR_GROUPS, TokenSpan
 from clinsift.features.tokens import TokenGroup
-from clinsift.jobs.medications.dosage import RegimenReader
+from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
 from clinsift.jobs.medications.linking import LAYOUT, Scene, link, with_pattern_hits
 from clinsift.jobs.medications.names import NameResolver
 from clinsift.jobs.medications.note import Note, NoteReader
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
-from clinsift.jobs.medications.status import StatusRules, Verdict
-from clinsift.jobs.medications.status_model import second_opinion
+from clinsift.jobs.medications.status.cues import Verdict
+from clinsift.jobs.medications.status.rules import StatusRules
+from clinsift.jobs.medications.status.classifier import second_opinion
 from clinsift.jobs.medications.tagging import to_sequences, token_groups
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
@@ -72,7 +73,7 @@ class Knowledge:
         verdicts: dict[int, Verdict] = {}
         for number, drugs in by_sentence.items():
             described = {scene.spans[drug]: [scene.spans[at] for at in linked[drug]] for drug in drugs}
-            judged = self.rules.judge(scene.note, number, described, number + 1 not in by_sentence)
+            judged = self.rules.judge(scene.note, number, described, look_ahead=number + 1 not in by_sentence)
             verdicts.update(zip(drugs, judged, strict=True))
         return verdicts
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from clinsift.core import Document
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications import grammar
+from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.sections import Section, SectionFinder
 from clinsift.lang import Language
 from clinsift.lang.sentences import after_marker, line_breaks, split_sentences

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from clinsift.jobs.medications.doses import comparable
+from clinsift.jobs.medications.dosage.arithmetic import comparable
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
 from clinsift.jobs.medications.sections import Section
 
@@ -98,9 +98,10 @@ def _conflicts(own: list[MedicationEvent], last: MedicationEvent, dosed: list[Me
             conflicts.append("conflicting doses: started again at another dose")
         stopped = {event.drug.lower() for event in own if event.status in ("stopped", "held")}
         names = {event.drug.lower() for event in taken} - stopped
-        doubled = any(event.status == "started" for event in taken[1:]) or sum(bool(e.dosage) for e in taken) > 1
+        doubled = any(event.status == "started" for event in taken[1:]) or len(dosed) > 1
         listed = len({event.drug.lower() for event in taken if event.context == "list"}) > 1
-        if len({name.split()[0] for name in names}) > 1 and last.ingredients and (doubled or listed or len(taken) == 2):
+        together = len({event.drug.lower() for event in taken if event.status == "current"}) > 1
+        if len({name.split()[0] for name in names}) > 1 and last.ingredients and (doubled or listed or together):
             conflicts.append("duplicate: taken under two names")
     ended = any(event.status in ("stopped", "negated") for event in own)
     if taken and last.status not in _DECISIONS and (ended or last.status == "allergy"):

@@ -36,7 +36,8 @@ class SectionFinder:
     def find(self, tokens: Tokens, bounds: list[int], letters: str, outer_heading: str | None) -> list[Section]:
         section = Section(self._kind(tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
         sections = []
-        filled = inline = False  # whether the section has content yet, and whether it began on the heading's line
+        # Whether the section has content yet, whether that began on the heading's line, and whether it says "none".
+        filled = inline = closed = False
         for number, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
             first = min(after_marker(tokens, start), stop - 1)
             breaks = line_breaks(tokens.gaps[start]) if start else 2
@@ -48,8 +49,10 @@ class SectionFinder:
                 kind = None
             if kind and kind != "detail":
                 section = Section("other" if kind == "unknown" else kind, (first, end))
-                filled = inline = not alone
-            elif section.kind == "allergy" and self._ends_allergies(tokens, letters, start, stop, filled, inline):
+                filled, inline, closed = not alone, not alone, False
+            elif section.kind == "allergy" and (
+                (closed and breaks) or self._ends_allergies(tokens, letters, start, stop, filled, inline)
+            ):
                 section = NO_SECTION
             else:
                 filled = True
@@ -60,7 +63,7 @@ class SectionFinder:
                     section = section._replace(problem=-1)
             sections.append(section)
             if section.kind == "allergy" and not self._closers.isdisjoint(tokens.norms[first:stop]):
-                inline = True
+                closed = "D" not in letters[first:stop]
         return sections
 
     def _heading(

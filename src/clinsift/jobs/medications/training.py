@@ -12,7 +12,7 @@ from clinsift.jobs.medications.gold import token_spans
 from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene, link, with_pattern_hits
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, TAKING
-from clinsift.jobs.medications.status_model import status_features
+from clinsift.jobs.medications.status.classifier import status_features
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn import fit
 from clinsift.learn.classifier import Classifier

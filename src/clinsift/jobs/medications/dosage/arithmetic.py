@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from clinsift.jobs.medications.amounts import WEEK, Amount, Timing
+from clinsift.jobs.medications.dosage.values import WEEK, Amount, Timing
 from clinsift.jobs.medications.records import Dosage, Frequency, Quantity
 
 _MILLILITRES = {"mL": 1, "L": 1000, "[tsp_us]": 5, "[tbs_us]": 15, "[foz_us]": 30}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from clinsift.jobs.medications import grammar
+from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import Frequency, Quantity
 

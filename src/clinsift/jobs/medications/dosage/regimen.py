@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.amounts import (
+from clinsift.jobs.medications.dosage.values import (
     Amount,
     Timing,
     UnreadableError,
@@ -14,7 +14,7 @@ from clinsift.jobs.medications.amounts import (
     read_duration,
     read_timing,
 )
-from clinsift.jobs.medications.doses import MOST_UNITS_PER_INTAKE, Step, to_dosage
+from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, Step, to_dosage
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import Dosage, Quantity
@@ -91,7 +91,9 @@ class RegimenReader:
         letters = reading.note.letters
         if joint and (hit.label in ("dose", "count") or (hit.label == "frequency" and letters[joint - 1] in "FPHp_")):
             lead = norms[reading.note.bounds[reading.note.sentence_of(hit.first)] : hit.first]
-            stepwise = reading.status == "changed" and lead[-1:] != [norms[joint]] and "by" not in lead[-1:]
+            stepwise = (
+                reading.status == "changed" and lead[-1:] != [norms[joint]] and not self._says("step_size", lead[-1:])
+            )
             if stepwise or (
                 not self._words["old_dose"].isdisjoint(lead[-1:]) and not self._words["change"].isdisjoint(lead)
             ):
@@ -105,7 +107,7 @@ class RegimenReader:
         if piece.label in ("route", "form"):
             if piece.label == "form":
                 step.form = step.form or note.values[piece.first]
-            elif not {"not", "no", "never", "than", "from"} & set(lead[-2:]):
+            elif not self._says("not_route", lead[-2:]):
                 if step.routes and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
                 step.routes.append(note.values[piece.first])
@@ -116,7 +118,7 @@ class RegimenReader:
         elif piece.label == "duration":
             before = note.tokens.norms[note.bounds[note.sentence_of(piece.first)] : piece.first]
             elapsed = self._says("elapsed", before) and reading.status == "current"
-            if not elapsed and note.tokens.norms[piece.stop : piece.stop + 1] != ["ago"]:
+            if not elapsed and not self._says("ago", note.tokens.norms[piece.stop : piece.stop + 1]):
                 if step.duration and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
                 step.duration = step.duration or read_duration(note, piece.first, piece.stop)
@@ -139,7 +141,7 @@ class RegimenReader:
             elif reading.status == "changed" and not step.superseded:
                 step.superseded = True
         read_timing(reading.note, piece.first, piece.stop, step.timing)
-        step.timing.as_needed |= lead[-2:-1] == ["up"] and self._says("up_to", lead[-2:])
+        step.timing.as_needed |= self._says_up_to(lead)
         if self._says("alternating", lead):
             reading.doubts.append("the dose varies from day to day")
 
@@ -153,7 +155,7 @@ class RegimenReader:
             step.superseded |= reading.status == "changed"
             step.limit_end = piece.stop
             return
-        if lead[-2:] == ["up", "to"] and step.amounts and reading.status != "changed":
+        if self._says_up_to(lead) and step.amounts and reading.status != "changed":
             step.limit_end = piece.stop
             return
         bare = "u" not in note.letters[piece.first : piece.stop]
@@ -233,6 +235,9 @@ class RegimenReader:
         step.concurrent = not (follows or step.superseded or earlier.superseded)
         reading.steps.append(step)
         return step
+
+    def _says_up_to(self, lead: list[str]) -> bool:
+        return self._says("up_to", ["_".join(lead[-2:]), *lead[-1:]])
 
     def _says(self, meaning: str, words: list[str]) -> bool:
         return not self._words[meaning].isdisjoint(words)

@@ -1,0 +1,90 @@
+"""Cues that follow a drug: "aspirin was stopped", "Insulin: none"."""
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, stronger, within
+
+
+def trailing_verdicts(sentence: Sentence) -> list[Verdict | None]:
+    """The verdict of the cues after each drug. A list shares the cue that ends it: "A and B were stopped"."""
+    drugs = sentence.drugs
+    verdicts: list[Verdict | None] = [None] * len(drugs)
+    for position in reversed(range(len(drugs))) if sentence.after else ():
+        drug, following = drugs[position], drugs[position + 1] if position + 1 < len(drugs) else None
+        for hint in within(sentence.after, drug.stop, following.first if following else sentence.stop):
+            if hint.role in VERBS:
+                verdicts[position] = stronger(verdicts[position], _verdict(sentence, drug, hint, following))
+        if following and not verdicts[position] and _shares_cue(sentence, position, verdicts):
+            verdicts[position] = verdicts[position + 1]
+    return verdicts
+
+
+def looks_back(sentence: Sentence, hint: Hint, previous: TokenSpan, following: TokenSpan) -> bool:
+    """Whether a cue between two drugs is the first one's: "aspirin stopped, warfarin 5 mg"."""
+    return (
+        hint.role != "switch"
+        and any(other.first <= hint.first < other.stop and other.role in TAKING for other in sentence.after)
+        and _attaches(sentence, previous, hint)
+        and not _has_object(sentence, hint, following)
+    )
+
+
+def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSpan | None) -> Verdict | None:
+    if not _attaches(sentence, drug, hint) or (hint.role in ENDING and _is_parameter(sentence, hint)):
+        return None
+    between = sentence.loose(drug.stop, hint.first)
+    if hint.role == "switch":
+        replaced = following is not None and len(sentence.loose(hint.stop, following.first)) < LIST_GAP
+        verdict = Verdict("stopped", (hint,), "switch") if replaced else Verdict("changed", (hint,), "after")
+    elif following and _has_object(sentence, hint, following) and sentence.any_of("clause_joints", between):
+        return None
+    elif sentence.word(hint.first) in ":-?" and sentence.word(hint.stop).isalpha():
+        return None  # "Warfarin: no bleeding"
+    else:
+        verdict = Verdict.of(hint, "after" if sentence.all_of("auxiliaries", between) else "later")
+    for role, modify in (("not", verdict.negated), ("maybe", verdict.hedged)):
+        if (modifier := sentence.shortly_before(hint, [role], 3)) and modifier.first >= drug.stop:
+            return modify(modifier)
+    return verdict
+
+
+def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
+    """Whether a cue after a drug is about it: "was stopped", or later on "but she stopped it"."""
+    between = [word for word in sentence.loose(drug.stop, hint.first) if word not in sentence.words["auxiliaries"]]
+    if not between:
+        return hint.role != "allergy" or hint.first - drug.stop <= 4
+    following = sentence.word(hint.stop + (sentence.word(hint.stop) in sentence.words["light_verbs"]))
+    if not (following in sentence.words["backward"] or following[0].isdigit()):
+        return False
+    if hint.role in (*ENDING, "negated", "changed"):
+        return between[-1] in sentence.words["resumptive"] or sentence.word(hint.first - 1) in ",-(|"
+    return hint.role in ("past", "started") and sentence.all_of("resumptive", between)
+
+
+def _has_object(sentence: Sentence, hint: Hint, following: TokenSpan) -> bool:
+    between = sentence.loose(hint.stop, following.first)
+    return len(between) <= LIST_GAP and not sentence.any_of("no_object", between)
+
+
+def _is_parameter(sentence: Sentence, hint: Hint) -> bool:
+    """Whether the cue is part of an order: "hold for HR < 55", or the "then stop" that ends a course."""
+    if sentence.word(hint.first) not in sentence.words["stop_orders"]:
+        return False
+    conditional = any(other.role == "if" and other.first == hint.stop for other in sentence.before)
+    threshold = not {"<", ">"}.isdisjoint(map(sentence.word, range(hint.stop, hint.stop + 6)))
+    return conditional or threshold or sentence.word(hint.first - 1) in sentence.words["next_step"]
+
+
+def _shares_cue(sentence: Sentence, position: int, verdicts: list[Verdict | None]) -> bool:
+    drug, following = sentence.drugs[position : position + 2]
+    shared = verdicts[position + 1]
+    between = sentence.loose(drug.stop, following.first)
+    if not shared or not sentence.all_of("joiners", between):
+        return False
+    if not between or between[-1] == "(":  # two names for one thing
+        return True
+    plural = sentence.any_of("plurals", sentence.norms[following.stop : shared.cues[-1].stop + 1])
+    has_own_cue = any(hint.role in TAKING and hint.stop <= drug.first for hint in sentence.before)
+    list_goes_on = position + 2 < len(verdicts) and verdicts[position + 2] is shared
+    listed = plural or "," not in between or list_goes_on or (position > 0 and len(between) > 1)
+    return shared.rule in ("after", "switch") and listed and (plural or not has_own_cue)

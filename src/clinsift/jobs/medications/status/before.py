@@ -1,0 +1,103 @@
+"""Cues that precede a drug: "advised not to take aspirin", "switch from A to B"."""
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.after import looks_back
+from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, within
+
+_CHAIN_GAP = 4  # tokens between cues that act together: "does not need to start"
+_OVERRIDING = frozenset({*ENDING, "negated", "uncertain", "planned", "past"})
+
+
+def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) -> Verdict | None:
+    """The verdict of the cues since the previous drug, or else the one `carried` along their list."""
+    drug, previous = sentence.drugs[position], sentence.drugs[position - 1] if position else None
+    hints = within(sentence.before, previous.stop if previous else sentence.first, drug.first)
+    if breaks := [index for index, hint in enumerate(hints) if hint.role == "break"]:
+        hints, carried = hints[breaks[-1] + 1 :], None
+    if previous:
+        hints = [hint for hint in hints if not looks_back(sentence, hint, previous, drug)]
+    direction = hints[-1].role if hints and drug.first - hints[-1].stop <= 3 else None
+    if (
+        carried
+        and carried.rule == "switch"
+        and (carried.status, direction) in (("stopped", "towards"), ("started", "from"))
+    ):
+        return carried._replace(status="started" if direction == "towards" else "stopped")
+    hints = [hint for hint in hints if hint.role in VERBS or hint.role in ("not", "maybe")]
+    while hints and hints[-1].role == "not":
+        between = sentence.loose(hints[-1].stop, drug.first)
+        in_reach = len(between) <= LIST_GAP + 1 or sentence.any_of("alternatives", between)
+        if in_reach and not sentence.any_of("negation_stops", between):
+            return _bare_negation(sentence, drug, hints[-1], between)
+        hints.pop()
+    if hints:
+        return _from_chain(sentence, drug, _chain(sentence, hints), direction == "towards")
+    return _carried_over(sentence, previous, drug, carried) if carried and previous else None
+
+
+def _bare_negation(sentence: Sentence, drug: TokenSpan, negation: Hint, between: list[str]) -> Verdict | None:
+    """ "No fever, aspirin" may or may not deny the aspirin; with a dose it does not."""
+    if len(between) > 1 and between[-1] in sentence.words["clause_joints"]:
+        return (
+            None
+            if drug in sentence.dosed
+            else Verdict("negated", (negation,), "before", "the negation may not cover it")
+        )
+    return Verdict("negated", (negation,), "before")
+
+
+def _chain(sentence: Sentence, hints: list[Hint]) -> list[Hint]:
+    """The run of cues that ends nearest the drug."""
+    chain = [hints[-1]]
+    for hint in reversed(hints[:-1]):
+        gap = sentence.norms[hint.stop : chain[0].first]
+        if len(gap) > _CHAIN_GAP or sentence.any_of("chain_stops", gap):
+            break
+        # "No bleeding on warfarin" and "quit smoking on Chantix" leave the drug taken.
+        circumstance = sentence.word(chain[0].first) in sentence.words["circumstances"] or sentence.any_of(
+            "circumstances", gap
+        )
+        if hint.role in ("not", *ENDING) and circumstance and not sentence.all_of("auxiliaries", gap):
+            break
+        chain.insert(0, hint)
+    return chain
+
+
+def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards: bool) -> Verdict:
+    roles = [hint.role for hint in chain]
+    verbs = [hint for hint in chain if hint.role in VERBS]
+    if not verbs:
+        return Verdict("planned", tuple(chain), "before")
+    head = max(reversed(verbs), key=lambda hint: (hint.role not in ("takes", "advice"), hint.role == "advice"))
+    if head.role in ("current", "started"):  # "no longer prescribed", "declined to start"
+        head = next((hint for hint in chain if hint.role in _OVERRIDING), head)
+    if head.role == "switch":
+        verdict = _switched(sentence, drug, head, towards)
+    else:
+        near = len(sentence.loose(chain[-1].stop, drug.first)) <= LIST_GAP
+        verdict = Verdict.of(head, "weak" if head.role == "takes" else "before" if near else "distant")
+    if "not" in roles[: chain.index(head)] and head.role != "uncertain":
+        return verdict.negated(chain[roles.index("not")])
+    return verdict.hedged(chain[roles.index("maybe")]) if "maybe" in roles else verdict
+
+
+def _switched(sentence: Sentence, drug: TokenSpan, cue: Hint, towards: bool) -> Verdict:
+    if towards or sentence.word(cue.stop - 1) in "→>":
+        return Verdict("started", (cue,), "switch")
+    replaced = any(
+        hint.role == "towards" and any(0 <= other.first - hint.stop <= 3 for other in sentence.drugs)
+        for hint in within(sentence.before, drug.stop, sentence.stop)
+    )
+    return Verdict("stopped", (cue,), "switch") if replaced else Verdict("changed", (cue,), "before")
+
+
+def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carried: Verdict) -> Verdict | None:
+    between = sentence.loose(previous.stop, drug.first)
+    if sum(word not in sentence.words["joiners"] for word in between) > LIST_GAP:
+        return carried._replace(rule="distant") if TAKING[carried.status] else None
+    # "No warfarin, aspirin 81 mg daily" is two statements.
+    newly_dosed = drug in sentence.dosed and previous not in sentence.dosed
+    if TAKING[carried.status] is False and carried.status != "past" and between == [","] and newly_dosed:
+        return Verdict("current", (), "none", "the cue before the previous drug may cover this one too")
+    return carried

@@ -1,0 +1,113 @@
+"""A learned second opinion, which weighs the rules' verdict against tense, heading and the rest of the note."""
+
+from collections.abc import Mapping
+
+from clinsift.jobs.medications.linking import Scene
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.cues import Verdict
+from clinsift.lang import Language
+from clinsift.learn.classifier import Classifier
+
+Linked = Mapping[int, Mapping[int, float]]
+
+_UNCUED = frozenset({"none", "distant", "listed"})
+# Statuses that differ only in time. An explicit word that a drug is not taken is questioned, but never overruled.
+_TIMES = frozenset({"current", "started", "past", "planned", "uncertain"})
+_WINDOW = 8
+_SURE, _OVERRULE, _SUSPECT = 0.7, 0.55, 0.3
+
+
+def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict]) -> list[list[str]]:
+    """Describe each drug of the scene."""
+    note, norms, language = scene.note, scene.note.tokens.norms, scene.note.language
+    earlier, later = _nearest_cued(scene, verdicts, scene.drugs), _nearest_cued(scene, verdicts, scene.drugs[::-1])
+    examples = []
+    for drug in scene.drugs:
+        span, verdict, sentence = scene.spans[drug], verdicts[drug], scene.sentences[drug]
+        first, stop = note.bounds[sentence : sentence + 2]
+        before, after = norms[max(first, span.first - 30) : span.first], norms[span.stop : min(stop, span.stop + 30)]
+        words, term = {*before, *after}, scene.names[span].term
+        left, right = _tense(before[::-1], language), _tense(after, language)
+        times = [time for time in ("past_time", "future_time", "present_time") if language.words[time] & words]
+        facts = [
+            f"rule={verdict.rule}",
+            f"section={note.sections[sentence].kind}",
+            f"earlier={earlier[drug]}",
+            f"later={later[drug]}",
+            f"kind={term.kind}",
+            f"class={term.drug_class}",
+            f"tense<{left}",
+            f"tense>{right}",
+            f"tenses={_tense(before, language)},{left}",
+            f"tenses={left}>{right}",
+            f"year={any(len(word) == 4 and word[:2] in ('19', '20') for word in words)}",
+            "has=" + ",".join(sorted({scene.spans[at].label for at in linked[drug]} - {"reason", "form"})),
+            "<" + " ".join(before[-2:]),
+            ">" + " ".join(after[:2]),
+            *times,
+            *verdict.roles,
+            *words,
+        ]
+        said = ("nothing" if verdict.rule in _UNCUED else verdict.status) + " "
+        features = [said + fact for fact in facts]
+        features += ["rule=" + verdict.status, *verdict.roles, *(f"{time} {left}" for time in times)]
+        features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
+        for cue in verdict.cues[-1:]:
+            phrase = " ".join(norms[cue.first : cue.stop])
+            features += ["cue=" + phrase, f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}"]
+        examples.append(features)
+    return examples
+
+
+def second_opinion(
+    scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], classifier: Classifier
+) -> dict[int, Verdict]:
+    """Return the verdicts, changed where the classifier is confident and flagged where it is not."""
+    rows = classifier.probabilities(status_features(scene, linked, verdicts)).tolist()
+    return {
+        drug: _revised(verdicts[drug], dict(zip(classifier.labels, row, strict=True)))
+        for drug, row in zip(scene.drugs, rows, strict=True)
+    }
+
+
+def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
+    shares = dict.fromkeys((True, False, None), 0.0)
+    for status, probability in probabilities.items():
+        shares[TAKING[status]] += probability
+    ruled, likeliest = TAKING[verdict.status], max(shares, key=shares.__getitem__)
+    if verdict.status not in probabilities or shares[ruled] >= _SURE or verdict.rule in ("listed", "missed"):
+        return verdict
+    status = max((status for status in probabilities if TAKING[status] == likeliest), key=probabilities.__getitem__)
+    about_time = {verdict.status, status} <= _TIMES and verdict.rule not in ("conditional", "double negation")
+    if likeliest != ruled and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
+        sure = verdict.rule == "none" and shares[likeliest] >= _SURE
+        return verdict._replace(
+            status=status, doubt=verdict.doubt or (None if sure else "the status is inferred from context")
+        )
+    if verdict.status in _TIMES or shares[ruled] < _SUSPECT:
+        return verdict._replace(doubt=verdict.doubt or "it is unclear whether it is taken")
+    return verdict
+
+
+def _tense(words: list[str], language: Language) -> str | None:
+    """The tense of the first verb among these words."""
+    lists = language.words
+    for word in words:
+        for tense in ("past_tense", "present_tense", "future_tense"):
+            if word in lists[tense]:
+                return tense
+        if len(word) > 4 and word[-2:] in lists["past_endings"]:
+            return "participle"
+    return None
+
+
+def _nearest_cued(scene: Scene, verdicts: Mapping[int, Verdict], drugs: list[int]) -> dict[int, str | None]:
+    """For each drug, the status of its last mention in this order that had a cue."""
+    latest: dict[object, str] = {}
+    found = {}
+    for drug in drugs:
+        identity = scene.names[scene.spans[drug]].identity
+        found[drug] = latest.get(identity)
+        if verdicts[drug].rule not in _UNCUED:
+            latest[identity] = verdicts[drug].status
+    return found

@@ -1,0 +1,120 @@
+"""Cues in a sentence, and the verdicts that they lead to."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.records import TAKING
+from clinsift.lang import Language
+from clinsift.terms.phrases import PhraseTable
+
+VERBS = frozenset({*TAKING, "takes", "advice", "switch"})
+ENDING = frozenset({"stopped", "held"})
+LIST_GAP = 5  # loose words that may lie between a cue and a drug, or between two drugs that share a cue
+
+
+class Hint(NamedTuple):
+    """A cue found in the text, as a token range."""
+
+    first: int
+    stop: int
+    role: str
+
+
+class Verdict(NamedTuple):
+    """`rule` names what decided; a `doubt` sends the record to review. `roles` are those of the sentence's cues."""
+
+    status: str
+    cues: tuple[Hint, ...]
+    rule: str
+    doubt: str | None = None
+    missed_doses: bool = False
+    roles: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, hint: Hint, rule: str) -> "Verdict":
+        return cls({"takes": "current", "advice": "started"}.get(hint.role, hint.role), (hint,), rule)
+
+    def negated(self, negation: Hint) -> "Verdict":
+        cues = tuple(sorted((negation, *self.cues)))
+        if self.status in (*ENDING, "changed"):
+            return Verdict("current", cues, "double negation")
+        return Verdict("negated", cues, "after" if self.rule == "after" else "before")
+
+    def hedged(self, hedge: Hint) -> "Verdict":
+        """Considering a start leaves the drug planned; considering a stop or a change leaves it current."""
+        cues = tuple(sorted((hedge, *self.cues)))
+        if self.status in (*ENDING, "changed"):
+            return Verdict("current", cues, "conditional", f"it may be {self.status}, on a condition")
+        if self.status == "started" or self.rule == "weak":
+            return Verdict("planned", cues, self.rule if self.rule in ("after", "switch") else "before")
+        return self
+
+
+def stronger(earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
+    """Of two verdicts on one drug the later stands, unless it merely says that the drug was supplied or is taken."""
+    if not (earlier and later):
+        return earlier or later
+    decided = earlier.rule in ("before", "switch") and earlier.status != "current"
+    if decided and later.status in ("current", "started", "past") and later.rule != "later":
+        return earlier
+    return earlier if later.rule == "conditional" and TAKING[earlier.status] else later
+
+
+class CueFinder:
+    def __init__(self, language: Language) -> None:
+        self._tables: dict[str, PhraseTable[str]] = {"before": PhraseTable(), "after": PhraseTable()}
+        for role, side, phrases in language.rows("cues.tsv"):
+            for key in map(language.key, phrases.split("|")):
+                for table in self._tables.values() if side == "both" else [self._tables[side]]:
+                    table.add(key, role)
+
+    def find(self, note: Note, side: str, first: int, stop: int) -> list[Hint]:
+        """Return the cues in a token range that act from this side of a drug."""
+        found = self._tables[side].find(note.tokens.norms, first, stop)
+        return [Hint(*hint) for hint in found if hint[2] != "ignore"]
+
+
+class Sentence:
+    """A sentence with its drugs, given with their attributes, and the cues that act `before` and `after` a drug."""
+
+    def __init__(self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]], cues: CueFinder):
+        self.norms, self.words = note.tokens.norms, note.language.words
+        self.first, self.stop = note.bounds[number : number + 2]
+        self.drugs = list(drugs)
+        self.dosed = {drug for drug, spans in drugs.items() if any(s.label in ("dose", "frequency") for s in spans)}
+        self._described = {
+            token for drug, spans in drugs.items() for span in (drug, *spans) for token in range(span.first, span.stop)
+        }
+        heading = range(*note.sections[number].heading)
+        self.before, self.after = (
+            [
+                hint
+                for hint in cues.find(note, side, self.first, self.stop)
+                if hint.first not in self._described and hint.first not in heading
+            ]
+            for side in ("before", "after")
+        )
+
+    def loose(self, first: int, stop: int) -> list[str]:
+        """The words of a range that are no part of a drug or its attributes."""
+        return [self.norms[i] for i in range(first, stop) if i not in self._described]
+
+    def word(self, token: int) -> str:
+        return self.norms[token] if self.first <= token < self.stop else "."
+
+    def any_of(self, name: str, words: Iterable[str]) -> bool:
+        return not self.words[name].isdisjoint(words)
+
+    def all_of(self, name: str, words: Iterable[str]) -> bool:
+        return self.words[name].issuperset(words)
+
+    def shortly_before(self, hint: Hint, roles: Iterable[str], within: int) -> Hint | None:
+        """The cue with one of these roles that ends at most `within` tokens before `hint`."""
+        return next((h for h in self.before if 0 <= hint.first - h.stop <= within and h.role in roles), None)
+
+
+def within(hints: list[Hint], first: int, stop: int) -> list[Hint]:
+    return hints[bisect_left(hints, (first,)) : bisect_left(hints, (stop,))]

@@ -1,0 +1,138 @@
+"""The status of a sentence's drugs: from their cues, their heading, and what colours a whole clause."""
+
+from collections.abc import Mapping, Sequence
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.after import trailing_verdicts
+from clinsift.jobs.medications.status.before import leading_verdict
+from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint, Sentence, Verdict, stronger, within
+from clinsift.lang import Language
+
+_HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
+_DECISIONS = frozenset({*ENDING, "started", "changed"})
+
+
+class StatusRules:
+    def __init__(self, language: Language) -> None:
+        self._cues = CueFinder(language)
+
+    def judge(
+        self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]], *, look_ahead: bool
+    ) -> list[Verdict]:
+        """Judge the drugs of one sentence. `look_ahead` allows the next sentence, which names no drug, a say."""
+        sentence = Sentence(note, number, drugs, self._cues)
+        verdicts: list[Verdict] = []
+        leading: Verdict | None = None
+        for position, (drug, trailing) in enumerate(zip(drugs, trailing_verdicts(sentence), strict=True)):
+            leading = leading_verdict(sentence, position, leading)
+            verdict = stronger(leading, trailing) or self._uncued(note, number, sentence, drug)
+            if leading and leading.status != verdict.status:
+                leading = None
+            verdict = _other_person(sentence, drug, verdict) or _qualified(sentence, drug, verdict)
+            prescribed = verdict.rule == "before" and (verdict.status == "current" or drug in sentence.dosed)
+            if (
+                note.sections[number].kind == "allergy"
+                and verdict.status not in ("negated", "allergy")
+                and not prescribed
+            ):
+                verdict = self._uncued(note, number, sentence, drug)
+            roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
+            roles.update(">" + hint.role for hint in sentence.after if hint.first > drug.first)
+            verdicts.append(verdict._replace(roles=tuple(roles)))
+        open_ended = look_ahead and (TAKING[verdicts[-1].status] or verdicts[-1].status == "past")
+        if open_ended and sentence.stop < len(note.tokens) and (ending := self._ending_in(note, number + 1)):
+            doubt = "the next sentence may concern another drug" if len(verdicts) > 1 else None
+            verdicts[-1] = Verdict(ending.role, (ending,), "next sentence", doubt)
+        return verdicts
+
+    def _uncued(self, note: Note, number: int, sentence: Sentence, drug: TokenSpan) -> Verdict:
+        """The heading decides. Failing that, an order or a list item with no other words is current."""
+        section = note.sections[number]
+        cues = (Hint(*section.heading, "heading"),) if section.heading[1] else ()
+        if section.kind in _HEADING_STATUS:
+            return Verdict(_HEADING_STATUS[section.kind], cues, "heading")
+        hints = self._cues.find(note, "before", *section.heading) if section.kind in ("medication", "other") else []
+        for hint in hints:
+            neutral = sentence.norms[hint.first] in sentence.words["neutral_headings"]
+            if hint.role in TAKING and not neutral and (hint.role != "past" or section.kind == "medication"):
+                negation = next((other for other in hints if other.role == "not"), None)
+                verdict = Verdict(hint.role, cues, "heading")
+                return verdict.negated(negation)._replace(cues=cues) if negation else verdict
+        if section.kind == "medication":
+            return Verdict("current", cues, "heading")
+        words = filter(str.isalpha, sentence.loose(max(sentence.first, section.heading[1]), sentence.stop))
+        bare = sum(word not in sentence.words["order_words"] for word in words) <= (drug in sentence.dosed)
+        return Verdict("current", (), "listed" if bare and not sentence.after else "none")
+
+    def _ending_in(self, note: Note, number: int) -> Hint | None:
+        """Find "This was stopped in May" or "She stopped it"."""
+        first, stop = note.bounds[number : number + 2]
+        for hint in self._cues.find(note, "after", first, min(stop, first + 8)):
+            if hint.role in ENDING:
+                sentence = Sentence(note, number, {}, self._cues)
+                lead, following = sentence.norms[first : hint.first], [sentence.word(hint.stop + i) for i in (0, 1)]
+                plain = set(lead) <= sentence.words["auxiliaries"] | sentence.words["resumptive"]
+                refers_back = sentence.any_of("pronouns", lead + following) or (
+                    not lead and following[0] in sentence.words["no_object"] | {"."}
+                )
+                if plain and refers_back and not any(cue.role in ("if", "not", "maybe") for cue in sentence.before):
+                    return hint
+        return None
+
+
+def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
+    """A relative takes the drug, unless they only accompany, report on or treat the patient."""
+    earlier = within(sentence.before, sentence.first, drug.first)
+    relative = next((hint for hint in reversed(earlier) if hint.role == "relative"), None)
+    if relative is None:
+        return None
+    other, at = Verdict("other_person", (relative,), "relative"), earlier.index(relative)
+    if sentence.word(relative.stop) == "'" and drug.first - relative.stop <= 4:  # "her husband's oxycodone"
+        borrowed = any(hint.role in VERBS for hint in earlier[:at]) and TAKING[verdict.status] is not None
+        return verdict._replace(doubt="it is another person's supply") if borrowed else other
+    lead = [
+        word for word in sentence.norms[sentence.first : relative.first] if word not in sentence.words["possessives"]
+    ]
+    companion = sentence.any_of("companions", lead[-1:]) and not sentence.any_of(
+        "relative_pronouns", sentence.norms[relative.stop : relative.stop + 2]
+    )
+    roles = {hint.role for hint in earlier[at:]}
+    new_subject = not roles.isdisjoint(("patient", "informs")) or ";" in sentence.norms[relative.stop : drug.first]
+    return None if companion or new_subject or ("not" in roles and roles.isdisjoint(VERBS)) else other
+
+
+def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict:
+    """Apply a mention of missed doses, or a condition, anywhere in the drug's clause."""
+    for hint in sentence.before:
+        if hint.role not in ("missed", "if"):
+            continue
+        low, high = sorted((hint.stop, drug.first))
+        between = sentence.loose(low, high)
+        if ";" in between or not (_one_list(sentence, low, high) or (hint.role == "if" and hint.first < drug.first)):
+            continue
+        if hint.role == "missed":
+            if sentence.shortly_before(hint, ["not"], 3):
+                continue
+            decided = verdict.status in _DECISIONS and verdict.rule != "distant"
+            verdict = (verdict if decided else Verdict("current", (hint,), "missed"))._replace(missed_doses=True)
+        elif verdict.rule in ("none", "listed") and not any(other.role in VERBS for other in sentence.before):
+            verdict = Verdict("planned", (hint,), "distant")
+        elif verdict.status in _DECISIONS and verdict.cues:
+            # "Start A, hold if dizzy" and "Start A and call if worse" put no condition on starting.
+            new_clause = sentence.any_of("clause_joints", between[:-1]) or "(" in between[:-1]
+            if hint.first < drug.first or not (new_clause or _parameter_follows(sentence, drug, hint)):
+                verdict = verdict.hedged(hint)
+    return verdict
+
+
+def _parameter_follows(sentence: Sentence, drug: TokenSpan, condition: Hint) -> bool:
+    order = sentence.shortly_before(condition, ENDING, 2)
+    return order is not None and order.first > drug.first
+
+
+def _one_list(sentence: Sentence, low: int, high: int) -> bool:
+    """Whether the drugs that start in this range, its end included, are joined in one list."""
+    drugs = [drug for drug in sentence.drugs if low <= drug.first <= high]
+    return len(drugs) < 2 or sentence.all_of("joiners", sentence.loose(drugs[0].first, drugs[-1].first))
