@@ -3,7 +3,7 @@
     micromamba create -p VECTORS --no-deps -c conda-forge spacy-model-en_core_web_lg=3.8.0
     python scripts/build_word_classes.py VECTORS
 
-Needs spaCy (the `benchmark` extra) for the vectors' keys.
+Needs spaCy for the vectors' keys and spacy-lookups-data for word frequencies.
 """
 
 import sys
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.linear_model import LogisticRegression
+from spacy.lookups import load_lookups
 from spacy.vocab import Vocab
 
 from clinsift.lang import get_language
@@ -19,7 +20,7 @@ from clinsift.lang.word_classes import FILE_NAME, WordClasses
 from clinsift.store import pack_model
 from clinsift.terms.lexicon import Lexicon
 
-COMMON_WORDS = 60_000  # rarer words are kept only if they look medical
+COMMON_WORDS = 70_000  # rarer words are kept only if they look medical
 FINE_CLUSTERS, COARSE_CLUSTERS = 800, 100
 
 
@@ -27,10 +28,10 @@ def read_vectors(folder: Path) -> tuple[list[str], np.ndarray]:
     """Return lower-case words, commonest first, with their unit vectors."""
     vocab = Vocab().from_disk(next(folder.rglob("key2row")).parent)
     by_word = {vocab.strings[key]: row for key, row in vocab.vectors.key2row.items()}
-    rows: dict[str, int] = {}
-    for word, row in sorted(by_word.items(), key=lambda item: item[1]):
-        if word.isascii() and word.isalpha() and len(word) <= 24:
-            rows.setdefault(word.lower(), by_word.get(word.lower(), row))
+    frequency = load_lookups("en", ["lexeme_prob"]).get_table("lexeme_prob")
+    words = [word for word in by_word if word.isascii() and word.isalpha() and word.islower() and len(word) <= 24]
+    words.sort(key=lambda word: (-max(frequency.get(word, -99), frequency.get(word.title(), -99)), word))
+    rows = {word: by_word[word] for word in words}
     vectors = vocab.vectors.data[list(rows.values())]
     return list(rows), vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 

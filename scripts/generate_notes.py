@@ -136,7 +136,9 @@ class Generator:
             parts = [self.mark(ROUTES, "route"), drug, dose]
         elif roll < 0.23:
             parts = [drug, self.count()]
-        elif roll < 0.27:
+        elif roll < 0.25:
+            parts = [drug, self.mark(NUMBERS[3:], "dose")]
+        elif roll < 0.28:
             parts = [
                 drug,
                 self.mark(COUNTS, "dose"),

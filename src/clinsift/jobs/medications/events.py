@@ -1,5 +1,6 @@
 """From linked spans to medication events."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
@@ -65,10 +66,9 @@ def build_result(
             groups[-1].append(drug)
         else:
             groups.append([drug])
-    unclaimed = _unclaimed_doses(scene, used)
+    claimed = {token for at in (*used, *scene.drugs) for token in range(spans[at].first, spans[at].stop)}
     events = tuple(
-        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, group[-1] in unclaimed)
-        for group in groups
+        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, claimed) for group in groups
     )
     sections = [scene.note.sections[scene.sentences[group[0]]] for group in groups]
     return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections))
@@ -90,19 +90,24 @@ def _restates(scene: Scene, first: int, second: int) -> bool:
     return adjoining and scene.sentences[first] == scene.sentences[second]
 
 
-def _unclaimed_doses(scene: Scene, used: set[int]) -> set[int]:
-    """The drugs that are followed, in their sentence, by an amount or a frequency that no drug took."""
-    note = scene.note
-    claimed = {token for at in used for token in range(scene.spans[at].first, scene.spans[at].stop)}
-    found = set()
-    for drug, following in zip(scene.drugs, [*scene.drugs[1:], None], strict=False):
-        span = scene.spans[drug]
-        stop = min(note.bounds[scene.sentences[drug] + 1], scene.spans[following].first if following else 1 << 60)
-        for hit in note.hits_within(span.stop, stop):
-            near = hit.label == "number" and (hit.first == span.stop or hit.stop in claimed)
-            if (near or hit.label in ("dose", "count")) and claimed.isdisjoint(range(hit.first, hit.stop)):
-                found.add(drug)
-    return found
+def _has_stray_number(scene: Scene, drug: int, attributes: dict[int, float], claimed: set[int]) -> bool:
+    """Whether an amount in the drug's clause, or any number beside its dosage, was taken by no drug."""
+    note, span = scene.note, scene.spans[drug]
+    own = [span, *(scene.spans[at] for at in attributes if scene.spans[at].label != "reason")]
+    edges = {edge for part in own for edge in (part.first, part.stop, part.stop + 1)}
+    first, stop = note.bounds[scene.sentences[drug] : scene.sentences[drug] + 2]
+    following = bisect_right(scene.drugs, drug)
+    if following < len(scene.drugs):
+        stop = min(stop, scene.spans[scene.drugs[following]].first)
+    for hit in note.hits_within(max(first, span.first - 3), stop):
+        if hit.label in ("dose", "count", "number") and claimed.isdisjoint(range(hit.first, hit.stop)):
+            lead = note.tokens.norms[max(hit.first - 4, first) : hit.first]
+            explained = not (
+                note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:])
+            )
+            if not explained and (hit.label != "number" or hit.first in edges or hit.stop in edges):
+                return True
+    return False
 
 
 def _event(
@@ -112,7 +117,7 @@ def _event(
     verdict: Verdict,
     regimens: RegimenReader,
     numbers: dict[int, int],
-    unclaimed_dose: bool,
+    claimed: set[int],
 ) -> MedicationEvent:
     note, drug = scene.note, scene.spans[group[0]]
     tokens, name = note.tokens, scene.names[drug]
@@ -123,7 +128,7 @@ def _event(
         doubts.append("this may not be a medication")
     if any(score < _SURE and scene.spans[at].label in ("dose", "frequency") for at, score in attributes.items()):
         doubts.append("a dose or frequency may belong to something else")
-    if unclaimed_dose:
+    if _has_stray_number(scene, group[-1], attributes, claimed):
         doubts.append("a number near the drug was not read as its dose")
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")

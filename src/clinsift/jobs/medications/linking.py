@@ -13,7 +13,7 @@ from clinsift.learn.classifier import Classifier
 LAYOUT = "layout@1"  # our own group: position, rivals and indication knowledge
 RELATED, UNRELATED = "related", "unrelated"
 
-_HIT_LABELS = {"condition": "reason", "count": "dose", "dose": "dose"} | {
+_HIT_LABELS = {"condition": "reason", "count": "dose", "dose": "dose", "number": "dose"} | {
     label: label for label in ("route", "frequency", "duration", "form")
 }
 _MAX_DRUGS_PER_SIDE = 5
@@ -36,6 +36,10 @@ class Scene:
         self.sentences = [note.sentence_of(span.first) for span in spans]
         self.drugs = [position for position, span in enumerate(spans) if span.label == DRUG]
         self.drug_sentences = {self.sentences[drug] for drug in self.drugs}
+        self._reasons: dict[int, list[TokenSpan]] = {}
+        for span, sentence in zip(spans, self.sentences, strict=True):
+            if span.label == "reason":
+                self._reasons.setdefault(sentence, []).append(span)
 
     def candidates(self, *, problem_titles: bool) -> Iterator[Candidate]:
         """Pair each attribute with the nearest drugs of its own and the adjacent sentences."""
@@ -48,6 +52,10 @@ class Scene:
             sentence, middle = self.sentences[position], bisect_left(self.drugs, position)
             near = self.drugs[max(middle - _MAX_DRUGS_PER_SIDE, 0) : middle + _MAX_DRUGS_PER_SIDE]
             drugs = [drug for drug in near if abs(self.sentences[drug] - sentence) <= 1]
+            if problem_titles and (span.source == "pattern" or sentence in self.drug_sentences):
+                # Across sentences, only reasons point forward, and only dosing in a sentence with no drug points back.
+                allowed = (0, 1) if span.label == "reason" else (0,) if sentence in self.drug_sentences else (-1,)
+                drugs = [drug for drug in drugs if self.sentences[drug] - sentence in allowed]
             if span.label == "reason":
                 drugs += [drug for drug in titled.get(sentence, [])[:30] if drug not in drugs]
             for drug in drugs:
@@ -97,13 +105,38 @@ class Scene:
             facts.append(f"section={note.sections[sentence].heading == note.sections[drug_sentence].heading}")
         if attribute.label == "reason":
             treats = self.treats(drug, attribute)
-            facts += [f"treats={treats}", f"treats={treats} {facts[5]}", f"treats={treats} {facts[2]}"]
+            rank = f"treats={treats} rank={self._reason_rank(candidate)}"
+            facts += [f"treats={treats}", rank, f"{rank} {facts[5]}", f"treats={treats} {facts[2]}"]
+            facts += ["name=" + " ".join(norms[attribute.first : attribute.stop]), "head=" + norms[attribute.stop - 1]]
+            facts += [f"treats={treats} {facts[6]}", f"kind={self.names[drug].term.kind} treats={treats}"]
+            facts += [
+                "before drug=" + word for word in norms[max(drug.first - 3, note.bounds[drug_sentence]) : drug.first]
+            ]
+            facts += [
+                "before=" + word for word in norms[max(attribute.first - 5, note.bounds[sentence]) : attribute.first]
+            ]
         else:
             facts.append("shape=" + note.letters[attribute.first : attribute.stop][:4])
         kind = "reason" if attribute.label == "reason" else "dosing"
         shared = [f"{kind} {place} {fact}" for fact in facts]
         specific = [f"{attribute.label} {place} {fact}" for fact in facts[:8]] if kind == "dosing" else []
         return shared + specific + [f"{kind} {fact}" for fact in facts[6:]]
+
+    def _reason_rank(self, candidate: Candidate) -> str:
+        """Whether a condition that the drug treats stands in a nearer place than this one, or nearer in the same."""
+        drug = self.spans[candidate.drug]
+        own = self.sentences[candidate.drug]
+        place = abs(self.sentences[candidate.attribute] - own)
+        distance = abs(self.spans[candidate.attribute].first - drug.first)
+        rank = "first"
+        for sentence in {own, own - 1, self.sentences[candidate.attribute]}:
+            for rival in self._reasons.get(sentence, ()):
+                if rival is not self.spans[candidate.attribute] and self.treats(drug, rival):
+                    if abs(sentence - own) < place:
+                        return "outranked"
+                    if abs(sentence - own) == place:
+                        rank = "farther" if abs(rival.first - drug.first) < distance or rank == "farther" else "nearest"
+        return rank
 
     def treats(self, drug: TokenSpan, reason: TokenSpan) -> bool | None:
         """Whether the drug is known to treat the condition; None if either is unknown to us."""
@@ -157,6 +190,7 @@ def with_pattern_hits(note: Note, spans: Sequence[TokenSpan], labels: set[str]) 
         if (label := _HIT_LABELS.get(hit.label)) in labels
         and note.sentence_of(hit.first) in reach
         and covered.isdisjoint(range(hit.first, hit.stop))
+        and (hit.label != "number" or hit.first - 1 in covered or hit.stop in covered)
     ]
     return sorted([*spans, *extra])
 

@@ -10,7 +10,7 @@ from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.sections import Section, SectionFinder
 from clinsift.lang import Language
-from clinsift.lang.sentences import after_marker, line_breaks, split_sentences
+from clinsift.lang.sentences import MAX_SENTENCE_TOKENS, after_marker, line_breaks, split_sentences
 from clinsift.lang.tokens import Tokens, phrase_key, tokenize
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
@@ -76,11 +76,12 @@ class NoteReader:
                 joined.update(range(first + 1, stop))
             if letter in "Dcrf":
                 listed.append((first, stop))
-            elif letter in "iwA":
+            elif letter in "iwAT":
                 self._settle_short_timing(tokens, first, letters, values)
         drug_starts = {first for first, _ in listed if letters[first] == "D"}
         bounds = split_sentences(tokens, self.language, joined=joined, openers=drug_starts)
         spelling = "".join(letters)
+        bounds = self._with_sigs_joined(tokens, spelling, bounds)
         hits = self._hits(tokens, spelling, values, listed, bounds)
         sections = self.sections.find(tokens, bounds, spelling, document.section)
         return Note(document, self.language, tokens, spelling, values, bounds, sections, hits)
@@ -101,6 +102,17 @@ class NoteReader:
         breaks = line_breaks(tokens.gaps[i])
         return breaks > 0 and (breaks > 1 or after_marker(tokens, i) != i or (tokens.norms[i],) in self.lexicon.terms)
 
+    def _with_sigs_joined(self, tokens: Tokens, letters: str, bounds: list[int]) -> list[int]:
+        """Join "Sig: two tablets daily" to the line that names the drug."""
+        openers, kept = self.language.words["sig_openers"], bounds[:1]
+        for first, stop in zip(bounds[1:], bounds[2:], strict=False):
+            continues = (
+                tokens.norms[first] in openers and "D" not in letters[first:stop] and "D" in letters[kept[-1] : first]
+            )
+            if not continues or line_breaks(tokens.gaps[first]) > 1 or stop - kept[-1] > MAX_SENTENCE_TOKENS:
+                kept.append(first)
+        return kept + bounds[1:][-1:]
+
     def _settle_short_timing(self, tokens: Tokens, i: int, letters: list[str], values: dict[int, Any]) -> None:
         """Tell the abbreviations from the words: "20 mg ON" is at night, and "I am" is no morning."""
         norm = tokens.norms[i]
@@ -108,6 +120,10 @@ class NoteReader:
             ends = i + 1 == len(tokens) or tokens.gaps[i + 1] not in ("", " ") or tokens.norms[i + 1] in ".,;()"
             if ends or (tokens.words[i].isupper() and not tokens.text_of(i - 1, i + 2).isupper()):
                 letters[i], values[i] = "w", "night"
+        elif letters[i] == "T":
+            following = tokens.norms[i + 1 : i + 2]
+            if not self.language.words["clause_openers"].isdisjoint(following):  # "once she can swallow"
+                letters[i] = grammar.PLAIN
         elif i and f"{tokens.norms[i - 1]}_{norm}" in self.language.words["not_timing"]:
             letters[i] = grammar.PLAIN
 
@@ -151,6 +167,9 @@ class NoteReader:
             if isinstance(earlier, Term) and (combined := self.lexicon.combination(earlier, term)):
                 first, term = named.pop().first, combined
                 values[first] = term
+        prefix = max(first - 2, named[-1].stop if named else 0)
+        if "_".join(norms[prefix:first]) in self.language.words["name_prefixes"]:
+            first, values[prefix] = prefix, term
         label = ("class" if term.kind == "class" else "drug") + "?" * term.ambiguous
         named.append(TokenSpan(first, stop, label, source="pattern"))
 

@@ -38,6 +38,7 @@ class SectionFinder:
         sections = []
         # Whether the section has content yet, whether that began on the heading's line, and whether it says "none".
         filled = inline = closed = False
+        titles, last_title = 0, -1
         for number, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
             first = min(after_marker(tokens, start), stop - 1)
             breaks = line_breaks(tokens.gaps[start]) if start else 2
@@ -48,7 +49,9 @@ class SectionFinder:
             if kind == "unknown" and section.kind == "medication" and first > start:
                 kind = None
             if kind and kind != "detail":
-                section = Section("other" if kind == "unknown" else kind, (first, end))
+                # The only problem of an assessment is also the problem of the plan under it.
+                problem = last_title if kind == section.kind == "plan" and titles == 1 else -1
+                section, titles = Section("other" if kind == "unknown" else kind, (first, end), problem), 0
                 filled, inline, closed = not alone, not alone, False
             elif section.kind == "allergy" and (
                 (closed and breaks) or self._ends_allergies(tokens, letters, start, stop, filled, inline)
@@ -58,8 +61,8 @@ class SectionFinder:
                 filled = True
             if breaks and section.kind not in ("medication", "allergy", "family"):
                 if self._titles_problem(tokens, letters, start, stop, breaks, section):
-                    section = section._replace(problem=number)
-                elif breaks > 1 and section.problem >= 0:
+                    section, titles, last_title = section._replace(problem=number), titles + 1, number
+                elif breaks > 1 and titles:
                     section = section._replace(problem=-1)
             sections.append(section)
             if section.kind == "allergy" and not self._closers.isdisjoint(tokens.norms[first:stop]):

@@ -12,20 +12,20 @@ LETTERS = {
     "frequency": "F", "unclear_frequency": "U", "times": "t", "count_times": "T", "every": "e", "other": "O",
     "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C", "meals": "W", "weekday": "d", "other_days": "Q",
     "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
-    "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x",
+    "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x", "of": "I",
     "open": "B", "close": "Z", "medicine": "M", "drug": "D", "condition": "c",
 }  # fmt: skip
 PLAIN, CONTINUED = ".", "_"
 
 _PARTS = {
     "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|J(?:g?N)?|N)K?(?:YNN?N?)?)",
-    "number": "(?:(?:n|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?ha?)",
+    "number": "(?:(?:n|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?h)",
     "range": "(?:{number}(?:[go]{number})?)",
     "amount": "(?:{number}(?:u?s{number}(?:u?s{number})?(?:u?s{number})?|u?[go]{number}(?:g{number})?)?g?u)",
     "basis": "(?:[sE](?:n?u|k)|sp)",
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
     "per_period": "(?:[aEs]p|i(?:a|{number})?p|{interval}|a?[PH])",
-    "times": "(?:T(?:[go](?:T|{number}t))?|{range}g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
+    "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
     "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
     "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",
     "time_of_day": "(?:i?e?(?:{clock}|[wWA]))",
@@ -67,7 +67,7 @@ _FREQUENCY = "(?:" + "|".join(FREQUENCY_PARTS.values()) + ")"
 _HITS = {
     "lab": "{amount}s(?:b|n?b)",
     "dose": "{amount}(?:{basis})*",
-    "count": "(?:nsn|{range})(?=g?r?f|t{amount}|{amount}(?:D|r)?f)",
+    "count": "(?:nsn|{range})(?=I?a?g?r?f|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
     "frequency": _FREQUENCY + "(?:[jsgoC]?" + _FREQUENCY + ")*",
     "duration": "(?:{range}|V)g?[py]|L",
     "number": "{range}(?:sn|Cn(?![_u]))*",

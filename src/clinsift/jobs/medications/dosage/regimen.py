@@ -94,9 +94,7 @@ class RegimenReader:
             stepwise = (
                 reading.status == "changed" and lead[-1:] != [norms[joint]] and not self._says("step_size", lead[-1:])
             )
-            if stepwise or (
-                not self._words["old_dose"].isdisjoint(lead[-1:]) and not self._words["change"].isdisjoint(lead)
-            ):
+            if stepwise or self._says("old_dose", lead[-1:]):
                 yield from (hit._replace(stop=joint), hit._replace(first=joint + 1))
                 return
         yield hit
@@ -129,6 +127,14 @@ class RegimenReader:
 
     def _add_frequency(self, reading: _Reading, piece: TokenSpan, lead: list[str]) -> None:
         step, timing = reading.steps[-1], Timing()
+        if (
+            step.amounts
+            and not step.count
+            and reading.note.letters[piece.first : piece.stop][:2] == "tn"
+            and reading.note.letters[piece.first + 2 : piece.stop][:1] in tuple("FPHTewi")
+        ):
+            step.count = read_count(reading.note, piece.first + 1, piece.first + 2)  # "650 mg x 2 bid"
+            piece = piece._replace(first=piece.first + 2)
         read_timing(reading.note, piece.first, piece.stop, timing)
         repeats = (timing.frequency or timing.when) and (
             step.timing.frequency or step.timing.single or step.timing.when

@@ -93,6 +93,8 @@ def _range(note: Note, first: int, stop: int) -> tuple[float, float | None]:
 
 
 def read_count(note: Note, first: int, stop: int) -> tuple[float, float | None]:
+    if note.letters[first:stop] in ("nnsn", "njnsn", "ngnsn"):  # "1 1/2"
+        return _value(note, first, stop), None
     if note.letters[first:stop] == "nsn":
         return _fraction(_digits(note.tokens.norms[first]), _digits(note.tokens.norms[first + 2])), None
     return _range(note, first, stop)
