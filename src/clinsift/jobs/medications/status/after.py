@@ -58,7 +58,7 @@ def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
         return False
     if hint.role in (*ENDING, "negated", "changed"):
         return between[-1] in sentence.words["resumptive"] or sentence.word(hint.first - 1) in ",-(|"
-    return hint.role in ("past", "started") and sentence.all_of("resumptive", between)
+    return hint.role in ("past", "started", "current") and sentence.all_of("resumptive", between[-2:])
 
 
 def _has_object(sentence: Sentence, hint: Hint, following: TokenSpan) -> bool:

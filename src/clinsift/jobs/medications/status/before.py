@@ -75,9 +75,12 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
     if head.role == "switch":
         verdict = _switched(sentence, drug, head, towards)
     else:
-        near = len(sentence.loose(chain[-1].stop, drug.first)) <= LIST_GAP
+        between = sentence.loose(chain[-1].stop, drug.first)
+        near = sum(word not in sentence.words["joiners"] for word in between) <= 3
         verdict = Verdict.of(head, "weak" if head.role == "takes" else "before" if near else "distant")
     if "not" in roles[: chain.index(head)] and head.role != "uncertain":
+        if sentence.any_of("circumstances", sentence.loose(chain[-1].stop, drug.first)[1:]):
+            return Verdict("current", (), "none")  # "has not had any dizziness from it"
         return verdict.negated(chain[roles.index("not")])
     return verdict.hedged(chain[roles.index("maybe")]) if "maybe" in roles else verdict
 

@@ -14,7 +14,7 @@ _UNCUED = frozenset({"none", "distant", "listed"})
 # Statuses that differ only in time. An explicit word that a drug is not taken is questioned, but never overruled.
 _TIMES = frozenset({"current", "started", "past", "planned", "uncertain"})
 _WINDOW = 8
-_SURE, _OVERRULE, _SUSPECT = 0.7, 0.55, 0.3
+_SURE, _OVERRULE, _SUSPECT = 0.75, 0.55, 0.5
 
 
 def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict]) -> list[list[str]]:
@@ -54,7 +54,7 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
         for cue in verdict.cues[-1:]:
             phrase = " ".join(norms[cue.first : cue.stop])
-            features += ["cue=" + phrase, f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}"]
+            features += ["cue=" + phrase, f"cue={phrase} {facts[11]}", *(f"cue={phrase} {time}" for time in times), f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}"]
         examples.append(features)
     return examples
 
@@ -75,9 +75,13 @@ def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
     for status, probability in probabilities.items():
         shares[TAKING[status]] += probability
     ruled, likeliest = TAKING[verdict.status], max(shares, key=shares.__getitem__)
-    if verdict.status not in probabilities or shares[ruled] >= _SURE or verdict.rule in ("listed", "missed"):
+    if verdict.status not in probabilities or verdict.rule in ("listed", "missed"):
         return verdict
     status = max((status for status in probabilities if TAKING[status] == likeliest), key=probabilities.__getitem__)
+    if likeliest == ruled and verdict.rule in ("none", "distant", "weak") and status in _TIMES:
+        verdict = verdict._replace(status=status)
+    if shares[ruled] >= _SURE:
+        return verdict
     about_time = {verdict.status, status} <= _TIMES and verdict.rule not in ("conditional", "double negation")
     if likeliest != ruled and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
         sure = verdict.rule == "none" and shares[likeliest] >= _SURE

@@ -104,13 +104,13 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
 
 
 def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict:
-    """Apply a mention of missed doses, or a condition, anywhere in the drug's clause."""
+    """Apply a mention of missed doses, a condition or a later date anywhere in the drug's clause."""
     for hint in sentence.before:
-        if hint.role not in ("missed", "if"):
+        if hint.role not in ("missed", "if") and (hint.role, verdict.status) != ("later", "started"):
             continue
         low, high = sorted((hint.stop, drug.first))
         between = sentence.loose(low, high)
-        if ";" in between or not (_one_list(sentence, low, high) or (hint.role == "if" and hint.first < drug.first)):
+        if ";" in between or not (_one_list(sentence, low, high) or (hint.role != "missed" and hint.first < drug.first)):
             continue
         if hint.role == "missed":
             if sentence.shortly_before(hint, ["not"], 3):
