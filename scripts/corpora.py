@@ -1,4 +1,4 @@
-"""The corpora behind the built-in English model and its benchmarks, as gold in clinsift's labels."""
+"""The corpora behind the built-in medication models and their benchmarks, as gold in clinsift's labels."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from clinsift.core import Annotated, Document, Link, Mention, Span
 
 Gold = Annotated[Any]
 
-CORPUS = Path(__file__).parents[1] / "corpus" / "en"
+CORPUS = Path(__file__).parents[1] / "corpus"
 _MARK = re.compile(r"\[([^\[\]|]+)\|(\w+)([^\[\]]*)\]")
 _SHINGLE_WORDS = 8
 _PHEE_LABELS = {"Dosage": "dose", "Route": "route", "Freq": "frequency", "Duration": "duration", "Disorder": "reason"}
@@ -28,9 +28,10 @@ def from_markup(name: str, marked: str) -> Gold:
         start, attributes = mark.start() - removed, {}
         removed += len(mark[0]) - len(text)
         if label == "drug":
-            number, status, *listed = details.split()
+            number, status, *marks = details.split()
             drugs[number] = len(mentions)
-            attributes = {"status": status, "context": "list" if listed else "narrative"}
+            attributes = {"status": status, "context": "list" if "list" in marks else "narrative"}
+            attributes |= {"kind": mark for mark in marks if mark != "list"}
             attributes |= {"doses": doses} if doses else {}
         else:
             references += [(label, number, len(mentions)) for number in details.split()]
@@ -39,25 +40,27 @@ def from_markup(name: str, marked: str) -> Gold:
     return Annotated(Document(name, _MARK.sub(r"\1", marked)), tuple(mentions), links)
 
 
-def written_notes() -> Iterator[Gold]:
+def written_notes(lang: str = "en") -> Iterator[Gold]:
     """The project's own invented notes."""
-    for file in sorted((CORPUS / "notes").glob("*.txt")):
+    for file in sorted((CORPUS / lang / "notes").glob("*.txt")):
         for block in re.split(r"(?m)^## ", file.read_text(encoding="utf-8"))[1:]:
             name, _, marked = block.partition("\n")
             yield from_markup(f"{file.stem}/{name.strip()}", marked.strip())
 
 
-def labelled_notes(data: Path, split: str) -> list[Gold]:
-    """ACI-Bench notes and MTS-Dialog sections with our stand-off labels. Training leaves out near copies of test texts."""
+def labelled_notes(data: Path, split: str, lang: str = "en") -> list[Gold]:
+    """Public notes with our stand-off labels. Training leaves out near copies of test texts."""
     with (data / "medications/mts-sections/sections.csv").open(encoding="utf-8", newline="") as file:
         documents = {row["id"]: Document(row["id"], row["text"], row["section"]) for row in csv.DictReader(file)}
     for note in (data / "medications/aci-notes").glob("*.txt"):
         documents[note.stem] = Document(note.stem, note.read_bytes().decode())
-    lines = (CORPUS / "labels" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
+    with (data / "russian/rumedprime/notes.csv").open(encoding="utf-8", newline="") as file:
+        documents |= {row["id"]: Document(row["id"], row["text"]) for row in csv.DictReader(file)}
+    lines = (CORPUS / lang / "labels" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
     gold = [_from_standoff(documents[row["id"]], row["mentions"]) for row in map(json.loads, lines)]
     if split == "test":
         return gold
-    held_out = set().union(*(_shingles(annotated) for annotated in labelled_notes(data, "test")))
+    held_out = set().union(*(_shingles(annotated) for annotated in labelled_notes(data, "test", lang)))
     return [annotated for annotated in gold if len(_shingles(annotated) & held_out) <= 0.3 * len(_shingles(annotated))]
 
 
@@ -69,7 +72,7 @@ def _shingles(annotated: Gold) -> set[tuple[str, ...]]:
 def _from_standoff(document: Document, rows: list[dict[str, Any]]) -> Gold:
     mentions = []
     for row in rows:
-        attributes = {name: row[name] for name in ("status", "context") if name in row}
+        attributes = {name: row[name] for name in ("status", "context", "kind") if name in row}
         attributes |= {"doses": ";".join(row["doses"])} if "doses" in row else {}
         span = Span(row["start"], row["end"])
         mentions.append(Mention(row["label"], (span,), document.text[span.start : span.end], attributes=attributes))

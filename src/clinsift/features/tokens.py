@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from clinsift.lang import Language
 from clinsift.lang.word_classes import COARSE, CONDITION_LIKENESS, DRUG_LIKENESS, FINE, RARITY, WordClasses
 
 MAX_REACH = 2  # a five-word window
@@ -62,9 +63,14 @@ WORD_FORM = (
 )
 
 
-def word_class_group(word_classes: WordClasses) -> TokenGroup:
+def stem_group(language: Language) -> TokenGroup:
+    """The word without its inflection, in a language that has one."""
+    return TokenGroup("stems@1", "word", 2, lambda word: ["stem=" + language.norm(word)] if language.normalise else [])
+
+
+def word_class_group(language: Language, word_classes: WordClasses) -> TokenGroup:
     def describe(word: str) -> list[str]:
-        classes = word_classes.of(word.lower())
+        classes = word_classes.of(language.norm(word))
         if classes is None:
             return ["unknown"] if word.isalpha() else []
         features = [f"coarse={classes[COARSE]}", f"fine={classes[FINE]}", f"rarity={classes[RARITY] // 2}"]

@@ -1,24 +1,49 @@
 """Languages: a folder of data files each, with shared tokenising and sentence splitting."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from typing import Any
 
 from clinsift.core import ClinsiftError
-from clinsift.lang.tokens import phrase_key
+from clinsift.lang import russian
+from clinsift.lang.tokens import Tokens, phrase_key, tokenize
 
-LANGUAGE_CODES = ("en",)
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "en": {},
+    "ru": {"normalise": russian.normalise, "part_of_speech": russian.part_of_speech, "decimal_comma": True},
+}
+LANGUAGE_CODES = tuple(_SETTINGS)
+
+_CYRILLIC_WORD, _LATIN_WORD = re.compile("[а-яёА-ЯЁ]{2,}"), re.compile("[a-zA-Z]{2,}")
+_SCRIPT_SAMPLE = 4000
 
 
 @dataclass(frozen=True)
 class Language:
-    """A language's code and the folder that holds its word lists."""
+    """A folder of word lists. `normalise` maps a lower-case word to the form under which every list is searched."""
 
     code: str
     folder: Traversable
+    normalise: Callable[[str], str] | None = None
+    part_of_speech: Callable[[str], str] | None = None
+    decimal_comma: bool = False
+
+    def tokenize(self, text: str) -> Tokens:
+        tokens = tokenize(text)
+        if self.normalise:
+            tokens.norms[:] = map(self.normalise, tokens.norms)
+        return tokens
+
+    def key(self, phrase: str) -> tuple[str, ...]:
+        return tuple(map(self.normalise, phrase_key(phrase))) if self.normalise else phrase_key(phrase)
+
+    def norm(self, word: str) -> str:
+        return self.normalise(word.lower()) if self.normalise else word.lower()
 
     def rows(self, name: str) -> Iterator[list[str]]:
         """Yield the rows of a tab-separated file, or of each file in a folder, without headers and comments."""
@@ -27,16 +52,16 @@ class Language:
                 if line and not line.startswith("#"):
                     yield line.split("\t")
 
+    def word_lists(self, name: str) -> dict[str, frozenset[str]]:
+        """Read named lists of single words. An underscore joins a pair of words."""
+        return {
+            list_name: frozenset("_".join(map(self.norm, word.split("_"))) for word in "".join(words).split())
+            for list_name, *words in self.rows(name)
+        }
+
     @cached_property
     def words(self) -> dict[str, frozenset[str]]:
-        """The small named word lists of `words.tsv`."""
-        lists: dict[str, frozenset[str]] = {}
-        for name, words in self.rows("words.tsv"):
-            lists[name] = lists.get(name, frozenset()).union(words.split(" "))
-        return lists
-
-    def key(self, phrase: str) -> tuple[str, ...]:
-        return phrase_key(phrase)
+        return self.word_lists("words.tsv")
 
     def fingerprint(self) -> str:
         """A short hash of all the word lists, which tells the release that a model was trained with."""
@@ -46,9 +71,18 @@ class Language:
 def get_language(lang: str | Language) -> Language:
     if isinstance(lang, Language):
         return lang
-    if lang.lower() not in LANGUAGE_CODES:
+    code = lang.lower()
+    if code not in _SETTINGS:
         raise ClinsiftError(f"Language {lang!r} is not available. Choose from: {', '.join(LANGUAGE_CODES)}.")
-    return Language(lang.lower(), files(__name__) / lang.lower())
+    return Language(code, files(__name__) / code, **_SETTINGS[code])
+
+
+def is_cyrillic(text: str) -> bool:
+    """Whether a text is written in Cyrillic. Russian prescriptions are largely Latin, so a fifth of the words is enough."""
+    if text.isascii():
+        return False
+    sample = text if len(text) <= 2 * _SCRIPT_SAMPLE else text[:_SCRIPT_SAMPLE] + " " + text[-_SCRIPT_SAMPLE:]
+    return 4 * len(_CYRILLIC_WORD.findall(sample)) > len(_LATIN_WORD.findall(sample))
 
 
 def _tables(path: Traversable) -> Iterator[Traversable]:

@@ -7,8 +7,9 @@ from itertools import accumulate
 
 _LETTER = r"[^\W\d_¼-¾⅓-⅞]"
 # Letters and digits always part ("q6h", "50mg"), so a dose or a name never hides inside a token.
+# The sign of multiplication parts from a unit too ("50mgx2").
 _TOKEN = re.compile(
-    rf"({_LETTER}+(?:[\u0300-\u036f\xad]+{_LETTER}*)*|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|[^\s\u200b-\u200f\ufeff])"
+    rf"((?<=\d){_LETTER}{{1,3}}(?=[xх]\d)|{_LETTER}+(?:[\u0300-\u036f\xad]+{_LETTER}*)*|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|[^\s\u200b-\u200f\ufeff])"
 )
 _SAME_LENGTH_FOLDS = {"İ": "I", "’": "'", "‘": "'", "–": "-", "—": "-", "‐": "-", "‑": "-", "−": "-", "µ": "μ"}
 _FOLDED = re.compile(f"[{''.join(_SAME_LENGTH_FOLDS)}]")

@@ -1,7 +1,7 @@
 """The drug names in force for one model: the built-in ones, then the site's lists."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from rapidfuzz import process
@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from clinsift.core import Code
 from clinsift.lang import Language
-from clinsift.lang.tokens import phrase_key
+from clinsift.terms.built_in import built_in_terms
 from clinsift.terms.term import Term, TermList
 
 Key = tuple[str, ...]
@@ -23,10 +23,11 @@ class Lexicon:
     """Finds the term for a name, exactly or despite a misspelling."""
 
     def __init__(self, language: Language, term_lists: Sequence[TermList] = ()) -> None:
-        self.terms: dict[Key, Term] = {phrase_key(term.name): term for term in _built_in_terms(language)}
+        self.key = language.key
+        self.terms: dict[Key, Term] = {self.key(term.name): term for term in built_in_terms(language)}
         self.removed: set[Key] = set()
         self._trimmings = language.words["salts"] | language.words["suffixes"] | {"(", ")"}
-        self._unlisted = language.words.get("unlisted_drugs", frozenset())
+        self._unlisted = language.words["unlisted_drugs"]
         for term_list in term_lists:
             self._apply(term_list)
         self.repair = lru_cache(maxsize=50_000)(self._repair)
@@ -80,7 +81,7 @@ class Lexicon:
     def _apply(self, term_list: TermList) -> None:
         """A site's own list overrides what is known; a published terminology adds names and codes to it."""
         for term in term_list.terms:
-            key = phrase_key(term.name)
+            key = self.key(term.name)
             known = self.terms.get(key)
             if term_list.source == "list":
                 self.terms[key] = self._completed(term, known)
@@ -90,14 +91,14 @@ class Lexicon:
             elif len(known.ingredients) == len(term.ingredients):
                 self.terms[key] = known._replace(codes=_merged_codes(known.codes, term.codes))
         for name in term_list.removed:
-            self.terms.pop(phrase_key(name), None)
-            self.removed.add(phrase_key(name))
+            self.terms.pop(self.key(name), None)
+            self.removed.add(self.key(name))
 
     def _completed(self, term: Term, known: Term | None) -> Term:
         """Fill in an imported term from what is known of its name or its ingredients."""
         if known and term.ingredients in ((), (term.name.lower(),)):
             return known._replace(codes=_merged_codes(known.codes, term.codes), ambiguous=term.ambiguous)
-        parts = [self.terms.get(phrase_key(name)) or Term(name, "generic", (name,)) for name in term.ingredients]
+        parts = [self.terms.get(self.key(name)) or Term(name, "generic", (name,)) for name in term.ingredients]
         return term._replace(
             ingredients=tuple(name for part in parts for name in part.ingredients),
             codes=_merged_codes([code for part in parts for code in part.codes], term.codes),
@@ -109,29 +110,3 @@ class Lexicon:
 def _merged_codes(old: Iterable[Code], new: tuple[Code, ...]) -> tuple[Code, ...]:
     systems = {code.system for code in new}
     return (*(code for code in old if code.system not in systems), *new)
-
-
-def _built_in_terms(language: Language) -> Iterator[Term]:
-    for drug_class, treats, names in language.rows("classes.tsv"):
-        yield from _named(names, "class", (), (), drug_class, frozenset(treats.replace("|", " ").split()))
-    rows = list(language.rows("drugs"))
-    codes = {row[0].rstrip("?"): Code("rxnorm", row[1]) for row in rows if row[1]}
-    for name, _, drug_class, synonyms, brands, treats in rows:
-        ingredients = tuple(name.rstrip("?").split(" + "))
-        known_codes = tuple(codes[ingredient] for ingredient in ingredients if ingredient in codes)
-        meaning = (ingredients, known_codes, drug_class or None, frozenset(treats.replace("|", " ").split()))
-        yield from _named(synonyms if len(ingredients) > 1 else f"{name}|{synonyms}", "generic", *meaning)
-        yield from _named(brands, "brand", *meaning)
-
-
-def _named(
-    names: str,
-    kind: str,
-    ingredients: tuple[str, ...],
-    codes: tuple[Code, ...],
-    drug_class: str | None,
-    treats: frozenset[str],
-) -> Iterator[Term]:
-    for name in names.split("|"):
-        if name:
-            yield Term(name.rstrip("?"), kind, ingredients, codes, drug_class, treats, name[-1] == "?")

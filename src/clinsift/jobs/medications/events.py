@@ -19,6 +19,7 @@ _NAME_DOUBTS = {
     "partial": "only part of the name is known",
     "unknown": "the name is not in the term list",
 }
+_NAME_TYPES = {"generic": "substance", "brand": "trade", "class": "class"}
 
 Links = Sequence[tuple[Candidate, float]]
 
@@ -138,6 +139,7 @@ def _event(
         ingredients=name.term.ingredients,
         codes=name.term.codes,
         drug_class=name.term.drug_class,
+        name_type=None if name.match == "unknown" else _NAME_TYPES[name.term.kind],
         match=name.match,
         status=verdict.status,
         taking=TAKING[verdict.status],

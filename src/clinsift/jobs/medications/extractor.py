@@ -38,7 +38,7 @@ class Settings:
 
 _PAPER_GROUPS = ("words@1", "form@1", "drug@1", "dose@1", "route@1", "frequency@1", "duration@1", "reason@1")
 METHODS = {
-    "default": Settings("default", (*_PAPER_GROUPS, "vectors@1", "context@1"), (LAYOUT,)),
+    "default": Settings("default", (*_PAPER_GROUPS, "stems@1", "vectors@1", "context@1"), (LAYOUT,)),
     "cascade": Settings("cascade", _PAPER_GROUPS, tuple(PAIR_GROUPS)),
     "baseline": Settings("baseline", ("words@1",), ("around-first@1", "around-second@1", "words-inside@1")),
 }
@@ -56,7 +56,7 @@ class Knowledge:
         self.regimens = RegimenReader(language)
 
     def token_groups(self, names: Sequence[str]) -> list[TokenGroup]:
-        groups = [group for group in token_groups(self.lexicon, self.word_classes) if group.name in names]
+        groups = [group for group in token_groups(self.language, self.lexicon, self.word_classes) if group.name in names]
         if unknown := set(names) - {group.name for group in groups}:
             raise ValueError(f"it uses features that this release lacks ({', '.join(sorted(unknown))})")
         return groups

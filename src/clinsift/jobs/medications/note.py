@@ -1,5 +1,6 @@
 """A note made ready for the learned stages: tokens, sentences, sections, and hits of word lists and patterns."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.sections import Section, SectionFinder
 from clinsift.lang import Language
 from clinsift.lang.sentences import MAX_SENTENCE_TOKENS, after_marker, line_breaks, split_sentences
-from clinsift.lang.tokens import Tokens, phrase_key, tokenize
+from clinsift.lang.tokens import Tokens
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
 from clinsift.terms.term import Term
@@ -46,6 +47,13 @@ class Note:
         return self.hits[low : bisect_left(self.hits, (stop,), low)]
 
 
+def _mend_decimals(tokens: Tokens, letters: list[str]) -> None:
+    """Mark the comma of "1, 5 мг" as a decimal point, where the number follows a name or a lead word."""
+    for found in re.finditer("(?<=[D_i])njn(?=[uf])", "".join(letters)):
+        if tokens.norms[found.start() + 1] == "," and len(tokens.norms[found.end() - 1]) <= 2:
+            letters[found.start() + 1] = grammar.LETTERS["point"]
+
+
 class NoteReader:
     def __init__(self, language: Language, lexicon: Lexicon) -> None:
         self.language, self.lexicon = language, lexicon
@@ -55,16 +63,16 @@ class NoteReader:
         # Where a phrase is on two lists the later one wins: "OD" is a frequency before it is an overdose.
         for topics, names in language.rows("conditions.tsv"):
             meaning = ("c", frozenset(topics.split("|")))
-            for key in map(phrase_key, names.split("|")):
+            for key in map(language.key, names.split("|")):
                 self._phrases.add(key, meaning)
         for key, term in lexicon.terms.items():
             self._phrases.add(key, ("D", term))
         for kind, value, phrases in language.rows("dosage.tsv"):
             for phrase in phrases.split("|"):
-                self._phrases.add(phrase_key(phrase), (grammar.LETTERS[kind], value))
+                self._phrases.add(language.key(phrase), (grammar.LETTERS[kind], value))
 
     def read(self, document: Document) -> Note:
-        tokens = tokenize(document.text)
+        tokens = self.language.tokenize(document.text)
         letters = ["n" if norm[-1].isdecimal() else grammar.PLAIN for norm in tokens.norms]
         values: dict[int, Any] = {}
         joined: set[int] = set()
@@ -78,6 +86,8 @@ class NoteReader:
                 listed.append((first, stop))
             elif letter in "iwAT":
                 self._settle_short_timing(tokens, first, letters, values)
+        if self.language.decimal_comma:
+            _mend_decimals(tokens, letters)
         drug_starts = {first for first, _ in listed if letters[first] == "D"}
         bounds = split_sentences(tokens, self.language, joined=joined, openers=drug_starts)
         spelling = "".join(letters)

@@ -91,13 +91,15 @@ class Cue:
 class MedicationEvent:
     """What one mention of a drug says. `mentions` are positions in the result's mentions, the drug's first.
 
-    `match` tells how the name was resolved: exact, fuzzy, class or unknown. `review` says why `needs_review` is set.
+    `name_type` is substance, trade or class; `match` is exact, fuzzy, partial, class or unknown.
+    `review` says why `needs_review` is set.
     """
 
     drug: str
     ingredients: tuple[str, ...]
     codes: tuple[Code, ...]
     drug_class: str | None
+    name_type: str | None
     match: str
     status: str
     taking: bool | None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clinsift.lang import Language
 from clinsift.lang.sentences import after_marker, line_breaks
-from clinsift.lang.tokens import Tokens, tokenize
+from clinsift.lang.tokens import Tokens
 
 _LONGEST_HEADING = 9
 _DOSING_LETTERS = frozenset("FPHTez")
@@ -26,7 +26,8 @@ NO_SECTION = Section("none")
 
 class SectionFinder:
     def __init__(self, language: Language) -> None:
-        self._kinds = {kind: frozenset(words.split(" ")) for kind, words in language.rows("headings.tsv")}
+        self._kinds = language.word_lists("headings.tsv")
+        self._tokenize = language.tokenize
         self._filler = self._kinds.pop("filler")
         self._closers = self._kinds.pop("no_allergy")
         self._verbs = self._kinds.pop("instruction")
@@ -34,7 +35,7 @@ class SectionFinder:
         self._known = self._filler.union(*self._kinds.values(), self._kinds.pop("qualifier"))
 
     def find(self, tokens: Tokens, bounds: list[int], letters: str, outer_heading: str | None) -> list[Section]:
-        section = Section(self._kind(tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
+        section = Section(self._kind(self._tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
         sections = []
         # Whether the section has content yet, whether that began on the heading's line, and whether it says "none".
         filled = inline = closed = False

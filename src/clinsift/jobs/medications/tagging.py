@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable
 
 from clinsift.features.pairs import TokenSpan
-from clinsift.features.tokens import MAX_REACH, WORD_FORM, WORDS, TokenGroup, word_class_group
+from clinsift.features.tokens import MAX_REACH, WORD_FORM, WORDS, TokenGroup, stem_group, word_class_group
 from clinsift.jobs.medications.note import DRUG_HITS, Note
+from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
 from clinsift.learn.tagger import Sequences
 from clinsift.terms.lexicon import Lexicon
@@ -20,13 +21,13 @@ _EVIDENCE = {
 }
 
 
-def token_groups(lexicon: Lexicon, word_classes: WordClasses) -> list[TokenGroup]:
+def token_groups(language: Language, lexicon: Lexicon, word_classes: WordClasses) -> list[TokenGroup]:
     def misspelling(word: str) -> list[str]:
-        word = word.lower()
-        suspect = len(word) > 4 and word.isalpha() and not word_classes.is_ordinary(word)
-        return ["misspelt"] if suspect and lexicon.fuzzy((word,)) and (word,) not in lexicon.terms else []
+        norm = language.norm(word)
+        suspect = len(norm) > 4 and norm.isalpha() and not word_classes.is_ordinary(norm)
+        return ["misspelt"] if suspect and (norm,) not in lexicon.terms and lexicon.fuzzy((norm,)) else []
 
-    groups = [WORDS, *WORD_FORM, word_class_group(word_classes), TokenGroup("drug@1", "word", 1, misspelling)]
+    groups = [WORDS, *WORD_FORM, word_class_group(language, word_classes), stem_group(language), TokenGroup("drug@1", "word", 1, misspelling)]
     for name, (hits, letters) in _EVIDENCE.items():
         groups.append(TokenGroup(name, "hit", MAX_REACH, _among("hit=", {f"{p}-{hit}" for hit in hits for p in "BI"})))
         groups.append(TokenGroup(name, "letter", 1, _among("letter=", set(letters))))

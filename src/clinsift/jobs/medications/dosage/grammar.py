@@ -13,25 +13,28 @@ LETTERS = {
     "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C", "meals": "W", "weekday": "d", "other_days": "Q",
     "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
     "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x", "of": "I",
+    "number_ending": "X", "number_sign": "G",
     "open": "B", "close": "Z", "medicine": "M", "drug": "D", "condition": "c",
 }  # fmt: skip
 PLAIN, CONTINUED = ".", "_"
 
 _PARTS = {
     "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|J(?:g?N)?|N)K?(?:YNN?N?)?)",
-    "number": "(?:(?:n|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?h)",
+    "number": "(?:(?:nYn|nX?|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?h)",
     "range": "(?:{number}(?:[go]{number})?)",
     "amount": "(?:{number}(?:u?s{number}(?:u?s{number})?(?:u?s{number})?|u?[go]{number}(?:g{number})?)?g?u)",
     "basis": "(?:[sE](?:n?u|k)|sp)",
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
-    "per_period": "(?:[aEs]p|i(?:a|{number})?p|{interval}|a?[PH])",
+    "per_period": "(?:[aEs]p|i(?:a|{range})?p|{interval}|a?[PH])",
     "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
     "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
+    "slot": "(?:nsn|n|h)",
     "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",
     "time_of_day": "(?:i?e?(?:{clock}|[wWA]))",
 }
 # The parts of a frequency, which may follow one another: "twice daily", "with meals", "as needed".
 FREQUENCY_PARTS = {
+    "scheme": "{slot}g{slot}g{slot}(?:g{slot})?(?![gu])",
     "counted": "{times}(?:{per_period})?",
     "days_per_period": "(?:{range}|V)[pw][aEs]p",
     "interval": "{interval}",
@@ -43,7 +46,7 @@ FREQUENCY_PARTS = {
     "time_of_day": "{time_of_day}",
     "as_needed": "z",
     "single": "S",
-    "doses": "tn(?!g?[upyfsDn])",
+    "doses": "tn(?!X?g?[upyfsDnt]|gnt)",
     "divided": "i?{range}?v",
 }
 
@@ -66,16 +69,16 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 _FREQUENCY = "(?:" + "|".join(FREQUENCY_PARTS.values()) + ")"
 _HITS = {
     "lab": "{amount}s(?:b|n?b)",
-    "dose": "{amount}(?:{basis})*",
-    "count": "(?:nsn|{range})(?=I?a?g?r?f|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
+    "dose": "{amount}(?:{basis})*|{range}f?sp",
+    "count": "(?:nsn|{range})(?=I?a?g?r?[fk]|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
     "frequency": _FREQUENCY + "(?:[jsgoC]?" + _FREQUENCY + ")*",
-    "duration": "(?:{range}|V)g?[py]|L",
+    "duration": "(?:{range}|V)g?[py]|L|Gn",
     "number": "{range}(?:sn|Cn(?![_u]))*",
 }
 NUMBER = compile_pattern("{number}")
 FREQUENCY_PART = compile_pattern("|".join(f"(?P<{name}>{part})" for name, part in FREQUENCY_PARTS.items()))
 HIT = re.compile(
-    "(?=[nNJhVFUtTePHAwWdQzSvLaEsix])(?:"
-    + compile_pattern("x(?P<lasting>ap)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern
+    "(?=[GnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
+    + compile_pattern("x(?P<lasting>a?p)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern
     + ")"
 )

@@ -57,7 +57,7 @@ class RegimenReader:
             except UnreadableError:
                 reading.doubts.append(f"a {'dose' if piece.label == 'count' else piece.label} could not be read")
             position = piece.stop
-        steps = [step for step in reading.steps if not step.is_empty()]
+        steps = [part for step in reading.steps if not step.is_empty() for part in _by_scheme(step)]
         _fill_gaps(steps)
         current, previous = ([step for step in steps if step.superseded == old] for old in (False, True))
         if previous and status != "changed":
@@ -217,7 +217,7 @@ class RegimenReader:
         if bracketed:
             return False
         timing = step.timing
-        scheduled = bool(timing.frequency or timing.when or timing.weekdays or timing.single or step.duration)
+        scheduled = bool(timing.scheme or timing.frequency or timing.when or timing.weekdays or timing.single or step.duration)
         if step.count and not step.amounts:
             return False
         return (scheduled and not amount.quantity.per) or any(step.rivals(amount, other) for other in step.amounts)
@@ -250,6 +250,20 @@ class RegimenReader:
 
 
 _PIECES = frozenset({"dose", "count", "number", "frequency", "duration", "route", "form"})
+
+
+def _by_scheme(step: Step) -> list[Step]:
+    """Turn "1-0-1" into a count with its times of day, and "2-0-1" into two steps side by side."""
+    scheme = step.timing.scheme
+    return [
+        replace(
+            step,
+            count=(count * step.count[0], None) if step.count and count != 1 else step.count or (count, None),
+            timing=replace(step.timing, when=[when for when in scheme if scheme[when] == count]),
+            concurrent=step.concurrent or position > 0,
+        )
+        for position, count in enumerate(dict.fromkeys(scheme.values()))
+    ] or [step]
 
 
 def _fill_gaps(steps: list[Step]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.note import Note
@@ -13,6 +14,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _PLAIN = re.compile(r"\d{0,12}[.,]?\d{1,12}")
 _TWO_READINGS = "the frequency has more than one reading"
 _USUAL_HOURS = (2, 3, 4, 6, 8, 12, 24)
+_LARGEST_SCHEME_COUNT = 6
 _DAILY = Frequency(1, 1, "d")
 _UK_PERIODS: dict[float, str] = {24: "h", 7: "d", 52: "wk", 12: "mo"}  # "5/7" is five days
 
@@ -35,6 +37,7 @@ class Timing:
     frequency: Frequency | None = None
     when: list[str] = field(default_factory=list)
     weekdays: list[str] = field(default_factory=list)
+    scheme: dict[str, float] = field(default_factory=dict)
     other_days: bool = False
     as_needed: bool = False
     single: bool = False
@@ -57,10 +60,12 @@ def _value(note: Note, first: int, stop: int) -> float:
     while i < stop and letters[i] != "B":  # "One (1)" says it twice
         letter = letters[i]
         if letters[i : min(i + 3, stop)] == "nsn":
-            total += _fraction(_digits(note.tokens.norms[i]), _digits(note.tokens.norms[i + 2]))
+            total += _fraction(_digits(note, i), _digits(note, i + 2))
             i += 2
+        elif letters[i : min(i + 3, stop)] == "nYn":
+            return _digits(note, i) + float("0." + note.tokens.norms[i + 2].replace(",", "").replace(".", ""))
         elif letter == "n":
-            total += _digits(note.tokens.norms[i])
+            total += _digits(note, i)
         elif letter in "NJh":
             total += float(values[i])
         elif letter == "K":
@@ -71,8 +76,9 @@ def _value(note: Note, first: int, stop: int) -> float:
     return total
 
 
-def _digits(word: str) -> float:
-    if _GROUPED.fullmatch(word):
+def _digits(note: Note, token: int) -> float:
+    word = note.tokens.norms[token]
+    if _GROUPED.fullmatch(word) and not note.language.decimal_comma:
         return float(word.replace(",", ""))
     if not _PLAIN.fullmatch(word):
         raise UnreadableError
@@ -96,7 +102,7 @@ def read_count(note: Note, first: int, stop: int) -> tuple[float, float | None]:
     if note.letters[first:stop] in ("nnsn", "njnsn", "ngnsn"):  # "1 1/2"
         return _value(note, first, stop), None
     if note.letters[first:stop] == "nsn":
-        return _fraction(_digits(note.tokens.norms[first]), _digits(note.tokens.norms[first + 2])), None
+        return _fraction(_digits(note, first), _digits(note, first + 2)), None
     return _range(note, first, stop)
 
 
@@ -105,24 +111,25 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
     letters, values = note.letters, note.values
     if letters[first:stop] == "nCn":  # adrenaline 1:1000 is a gram in a litre
         return Amount(
-            Quantity(_digits(note.tokens.norms[first]), "g", per=Quantity(_digits(note.tokens.norms[first + 2]), "mL"))
+            Quantity(_digits(note, first), "g", per=Quantity(_digits(note, first + 2), "mL"))
         )
     end = next((i for i in range(first + 1, stop) if letters[i] in "sE" and _opens_basis(note, i + 1, stop)), stop)
     found = numbers(note, first, end)
     if not found:
         raise UnreadableError
     parts: list[Quantity] = []
-    unit = None
+    unit = next((f"{{{values[i]}}}" for i in range(first, end) if letters[i] == "f"), None)  # "4 drops/day"
     for (_, number_end, value), following in reversed(list(zip(found, [*(f[0] for f in found[1:]), end], strict=True))):
         unit = next((values[i] for i in range(number_end, following) if letters[i] == "u"), unit)
         parts.insert(0, Quantity(value, unit))
     amount = _combine(parts, "s" in letters[first:end], ingredients)
-    if any(re.fullmatch(r"\d+,\d\d?", word) for word in note.tokens.norms[first:end]):
+    commas = any(re.fullmatch(r"\d+,\d\d?", word) for word in note.tokens.norms[first:end])
+    if "nYn" in letters[first:end] or (commas and not note.language.decimal_comma):
         amount.doubt = "a comma was read as a decimal point"
     for i in range(end, stop):
         quantity = amount.quantity
         if letters[i] == "u":
-            size = _digits(note.tokens.norms[i - 1]) if letters[i - 1] == "n" else 1.0
+            size = _digits(note, i - 1) if letters[i - 1] == "n" else 1.0
             amount.quantity = replace(quantity, per=Quantity(size, values[i]))
         elif letters[i] == "p" and values[i] not in ("h", "min"):
             amount.per_period = values[i]
@@ -159,14 +166,16 @@ def read_duration(note: Note, first: int, stop: int) -> Quantity | None:
     """Return None for a length that has no number ("a few days", "lifelong")."""
     letters = note.letters[first:stop]
     if letters == "nsn":
-        if unit := _UK_PERIODS.get(_digits(note.tokens.norms[first + 2])):
-            return Quantity(_digits(note.tokens.norms[first]), unit)
+        if unit := _UK_PERIODS.get(_digits(note, first + 2)):
+            return Quantity(_digits(note, first), unit)
         raise UnreadableError
+    if letters[0] == "G":  # "№10" is ten doses
+        return Quantity(_digits(note, stop - 1), "{dose}")
     units = [note.values[first + i] for i, letter in enumerate(letters) if letter in "py"]
     if not units or "V" in letters:
         return None
     low, high = (
-        (1.0, None) if letters[0] == "a" and "K" not in letters and "h" not in letters else _range(note, first, stop)
+        (1.0, None) if letters[0] in "ap" and "K" not in letters and "h" not in letters else _range(note, first, stop)
     )
     return Quantity(low, units[-1], high)
 
@@ -177,6 +186,8 @@ def read_timing(note: Note, first: int, stop: int, timing: Timing) -> None:
         (start, end), kind, letters = part.span(), part.lastgroup, part[0]
         if "U" in letters or "V" in letters or ("O" in letters and "d" in letters):
             timing.doubt = _TWO_READINGS
+        elif kind == "scheme":
+            timing.scheme = _scheme(note, start, end)
         elif kind == "as_needed":
             timing.as_needed = True
         elif kind == "days":
@@ -186,6 +197,9 @@ def read_timing(note: Note, first: int, stop: int, timing: Timing) -> None:
             timing.when.append(_time_of_day(note, start, end))
         elif kind == "divided":
             timing.divided = next((value for _, _, value in numbers(note, start, end)), 0)
+        elif kind == "counted" and not set("pPHw") & set(letters) and (unit := _implied_period(note, start, end)):
+            count, count_max = _times(note, start, end)
+            _merge(timing, Frequency(count, 1.0, unit, count_max), ranged=False, loose=False)
         elif kind in ("single", "doses") or (kind == "counted" and not set("pPHw") & set(letters)):
             once = kind == "single" or _times(note, start, end) == (1, None)
             timing.single |= once
@@ -200,6 +214,20 @@ def read_timing(note: Note, first: int, stop: int, timing: Timing) -> None:
                 timing.doubt = _TWO_READINGS
             ranged = start > first and note.letters[start - 1] in "go"
             _merge(timing, frequency, ranged=ranged, loose=letters[0] in "PaEs" and frequency == _DAILY)
+
+
+def _scheme(note: Note, first: int, stop: int) -> dict[str, float]:
+    """Read "1-0-1": the units to take in the morning, at noon, in the evening and, if there is a fourth, at night."""
+    edges = [first - 1, *(i for i in range(first, stop) if note.letters[i] == "g"), stop]
+    counts = [read_count(note, left + 1, right)[0] for left, right in pairwise(edges)]
+    if not 0 < max(counts) <= _LARGEST_SCHEME_COUNT:
+        raise UnreadableError
+    return {when: count for when, count in zip(("morning", "noon", "evening", "night"), counts, strict=False) if count}
+
+
+def _implied_period(note: Note, first: int, stop: int) -> str | None:
+    """The period that a language's word for "times" implies when none follows: "2 р" is twice a day."""
+    return next((note.values[i] for i in range(first, stop) if note.letters[i] == "t" and note.values[i]), None)
 
 
 def _weekdays(note: Note, first: int, stop: int) -> list[str]:
