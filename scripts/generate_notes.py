@@ -2,7 +2,6 @@
 
 import random
 import re
-import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -12,7 +11,6 @@ from corpora import Gold, from_markup
 from clinsift.core import Annotated, Document, Span
 from clinsift.lang import Language
 from clinsift.terms.lexicon import Lexicon
-
 
 T = TypeVar("T")
 
@@ -72,19 +70,15 @@ MONITORED = _options(
     "digoxin|lithium|vancomycin|warfarin|Coumadin|phenytoin|tacrolimus|methadone|clozapine|anticoagulation|insulin"
 )
 HEADINGS = _options("Medications:|Home meds:|DISCHARGE MEDICATIONS|Current medication|DHx:|Plan:|Meds on admission:")
-SYLLABLES = _options(
-    "ba|bre|ca|ci|da|dro|fe|flu|gli|la|lo|me|mi|ne|no|pra|qui|ra|ri|sa|so|ta|tre|ve|vo|xa|ze|zi|al|en|or"
-)
-ENDINGS = _options(
-    "mab|nib|tide|zole|pril|stat|vir|cin|xia|va|rex|dex|tra|lix|dine|xone|pam|lor|zia|fen|tol|za|nex|ro|mide"
-)
 
 
 class Generator:
     def __init__(self, language: Language, seed: int = 0) -> None:
         self.random = random.Random(seed)
-        terms = [term for term in Lexicon(language).terms.values() if "|" not in term.name]
+        terms = [term for term in Lexicon(language).terms.values() if term.name.isascii() == (language.code == "en")]
+        self.language, self.known = language, {language.key(term.name) for term in terms if term.kind != "class"}
         self.names = [term.name for term in terms if term.kind != "class" and not term.ambiguous]
+        self.words = [name for name in self.names if name.isalpha() and len(name) > 5]
         self.ambiguous = [term.name for term in terms if term.kind != "class" and term.ambiguous]
         self.classes = [term.name for term in terms if term.kind == "class" and not term.ambiguous]
         self.uses = {term.name: sorted(term.treats) for term in terms}
@@ -179,12 +173,12 @@ class Generator:
         if self.chance(classes):
             return self.pick(self.classes)
         if self.chance(unknown):
-            invented = "".join(self.random.choices(SYLLABLES, k=self.random.randint(2, 3))) + self.pick(ENDINGS)
-            return invented.capitalize() if self.chance(0.4) else invented
+            one, other = self.random.sample(self.words, 2)
+            return one[: self.random.randint(3, 5)] + other[-self.random.randint(3, 5) :]
         name = self.pick(self.names)
         if self.chance(0.08) and len(name) > 6 and name.isalpha():
             at = self.random.randrange(2, len(name) - 1)
-            slips = ["", name[at] * 2, self.pick(string.ascii_lowercase), self.pick("aeiou")]
+            slips = ["", name[at] * 2, self.pick(name[1:]), self.pick(self.pick(self.words)[1:])]
             return name[:at] + self.pick(slips) + name[at + 1 :]
         return name[0].upper() + name[1:] if self.chance(0.2) else name
 
@@ -207,14 +201,14 @@ class Generator:
 
     def renamed(self, gold: Gold, unknown: float) -> Gold:
         """The lines of a note that hold labels, with other names in place of the known drug names."""
-        text, known = gold.document.text, self.uses.keys()
+        text = gold.document.text
         pieces, mentions, position = [], [], 0
         for mention in gold.mentions:
             between = text[position : mention.start]
             if between.count("\n") > 1:
                 between = between[: between.index("\n")] * bool(position) + "\n" + between[between.rindex("\n") :]
-            swap = mention.label == "drug" and (mention.text in known or mention.text.lower() in known)
-            new = self.name(unknown) if swap and mention.text.lower() not in self.classes else mention.text
+            swap = mention.label == "drug" and self.language.key(mention.text) in self.known
+            new = self.name(unknown) if swap else mention.text
             start = sum(map(len, pieces)) + len(between)
             pieces += [between, new]
             mentions.append(replace(mention, spans=(Span(start, start + len(new)),), text=new))

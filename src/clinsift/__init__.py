@@ -2,6 +2,7 @@
 
 from clinsift.api.files import read, read_documents, to_dataframe, to_json, write
 from clinsift.api.model import Model, load
+from clinsift.api.terms import analogues, suggest
 from clinsift.api.training import evaluate, train
 from clinsift.core import (
     Annotated,
@@ -28,10 +29,12 @@ __all__ = [
     "ModelError",
     "Span",
     "__version__",
+    "analogues",
     "evaluate",
     "load",
     "read",
     "read_documents",
+    "suggest",
     "to_dataframe",
     "to_json",
     "train",

@@ -1,5 +1,6 @@
 """Reading documents and gold, and writing results."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -23,12 +24,12 @@ def read(
     *,
     format: str | None = None,
     job: str = "medications",
-    lang: str = "en",
+    lang: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> list[Annotated[Any]]:
     """Read gold annotations. The format is told from the files unless given."""
     get_job(job)
-    get_language(lang)
+    get_language(lang or "en")
     return gold.read_gold(_listed(sources), format=format, encoding=encoding)
 
 
@@ -64,7 +65,7 @@ def write(
     if format == "jsonl" or format not in gold.GOLD_FORMATS:
         results.write_results(_many(items), target, format, reconciled=reconciled)
     elif isinstance(target, Path):
-        gold.write_gold((item for item in _many(items) if isinstance(item, Annotated)), target, format)
+        gold.write_gold(_without_failures(_many(items)), target, format)
     else:
         raise ClinsiftError(f"The {format} format needs --output.")
 
@@ -77,6 +78,14 @@ def to_dataframe(items: Result | Iterable[Result], *, reconciled: bool = False) 
 def to_json(item: Result) -> dict[str, Any]:
     """Return what the command line prints for this result as a JSON line."""
     return jsonl.result_to_json(item)
+
+
+def _without_failures(items: Iterable[Result]) -> Iterator[Annotated[Any]]:
+    for item in items:
+        if isinstance(item, Failure):
+            warnings.warn(f"{item.id} is left out: {item.error}", stacklevel=2)
+        else:
+            yield item
 
 
 def _listed(sources: Sources) -> Sequence[str | Path]:

@@ -26,6 +26,12 @@ class Job(Protocol):
     def methods(self) -> Sequence[str]: ...
 
     @property
+    def languages(self) -> Sequence[str]:
+        """Those with a built-in model. The first is the default."""
+
+    def language_of(self, document: Document) -> str: ...
+
+    @property
     def error_tables(self) -> Sequence[str]: ...
 
     @property

@@ -1,15 +1,15 @@
 """A trained model: loading, saving and extracting."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from clinsift.api.batches import Result, in_batches, in_workers
+from clinsift.api.batches import Result, Runner, in_batches, in_workers
 from clinsift.api.jobs import JOBS, Extractor, get_job
-from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, Failure, InputError, ModelError
+from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, ClinsiftError, Document, Failure, InputError, ModelError
 from clinsift.lang import Language, get_language
 from clinsift.store import MAX_MODEL_BYTES, pack_model, replacing, unpack_model
 from clinsift.terms.saved import installed_terms, load_terms
@@ -19,26 +19,54 @@ Terms = Sequence[str | Path | TermList] | str | Path | TermList | None
 
 
 @dataclass(frozen=True)
-class Model:
-    """Made by `load` or `train`. One model can serve several threads."""
+class Trained:
+    """One language's extractor, with the manifest of its model file."""
 
     manifest: dict[str, Any]
-    extractor: Extractor = field(repr=False)
-    language: Language = field(repr=False)
-    terms: tuple[TermList, ...] = field(repr=False)
+    extractor: Extractor
+    language: Language
 
-    @property
-    def job(self) -> str:
-        return str(self.manifest["job"])
+    def to_bytes(self) -> bytes:
+        return pack_model(self.manifest, self.extractor.to_parts())
+
+
+class Model:
+    """Made by `load` or `train`. A built-in model with no language set picks one for each document.
+
+    One model can serve several threads.
+    """
+
+    def __init__(self, job: str, terms: tuple[TermList, ...], trained: Trained | None = None) -> None:
+        self.job, self.terms, self._trained = job, terms, trained
+        self._built_in = cache(partial(_load_built_in, job, terms))
 
     def __repr__(self) -> str:
-        return f"Model(job={self.job!r}, lang={self.language.code!r}, method={self.manifest['method']!r})"
+        return f"Model(job={self.job!r}, lang={self._trained and self._trained.language.code!r})"
+
+    def trained(self, document: Document | None = None) -> Trained:
+        """The part that reads this document or, given none, the job's first language."""
+        job = get_job(self.job)
+        return self._trained or self._built_in(job.language_of(document) if document else job.languages[0])
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return self.trained().manifest
 
     def extract(self, document: str | Document) -> Annotated[Any]:
         checked = _as_document(document, 1)
         if isinstance(checked, Failure):
             raise InputError(checked.error)
-        return self.extractor.extract([checked])[0]
+        return self.extract_batch([checked])[0]
+
+    def extract_batch(self, documents: Sequence[Document]) -> list[Annotated[Any]]:
+        parts = [self.trained(document) for document in documents]
+        results = {
+            id(part): iter(
+                part.extractor.extract([doc for doc, own in zip(documents, parts, strict=True) if own is part])
+            )
+            for part in {id(part): part for part in parts}.values()
+        }
+        return [next(results[id(part)]) for part in parts]
 
     def extract_many(self, documents: Iterable[str | Document | Failure], *, workers: int = 1) -> Iterator[Result]:
         """Yield a result for each document, lazily and in order. One that cannot be processed yields a `Failure`."""
@@ -46,57 +74,61 @@ class Model:
             raise InputError("extract_many takes several documents; use extract for one text.")
         batches = in_batches(_as_document(document, number) for number, document in enumerate(documents, 1))
         if workers > 1:
-            return in_workers(batches, partial(_restored_runner, self.to_bytes(), self.language, self.terms), workers)
+            stored = self._trained and (self._trained.to_bytes(), replace(self._trained.language))
+            return in_workers(batches, partial(_worker_runner, self.job, self.terms, stored), workers)
         return (result for batch in batches for result in self._run(batch))
 
     def save(self, path: str | Path) -> None:
+        if not self._trained and len(get_job(self.job).languages) > 1:
+            raise ModelError("A model file holds one language. Load the built-in model with `lang` to save it.")
         with replacing(Path(path)) as scratch:
-            scratch.write_bytes(self.to_bytes())
-
-    def to_bytes(self) -> bytes:
-        return pack_model(self.manifest, self.extractor.to_parts())
+            scratch.write_bytes(self.trained().to_bytes())
 
     def _run(self, batch: Sequence[Document | Failure]) -> list[Result]:
-        documents = [document for document in batch if isinstance(document, Document)]
         try:
-            results = iter(self.extractor.extract(documents) if documents else ())
+            results = iter(self.extract_batch([document for document in batch if isinstance(document, Document)]))
+        except ModelError:
+            raise
         except Exception as error:
+            if len(batch) > 1:
+                return [result for document in batch for result in self._run([document])]
             # A fault of ours costs only the document that shows it. Its message might quote the note.
-            if len(batch) == 1:
-                return [Failure(batch[0].id, f"internal error ({type(error).__name__}); please report it")]
-            return [result for document in batch for result in self._run([document])]
+            known = isinstance(error, ClinsiftError)
+            return [Failure(batch[0].id, str(error) if known else f"internal error ({type(error).__name__})")]
         return [document if isinstance(document, Failure) else next(results) for document in batch]
 
 
 def load(model: str | Path, *, lang: str | Language | None = None, terms: Terms = None) -> Model:
     """Open a job's built-in model by name, or a model file.
 
-    `terms` are name lists to add, as files or `TermList`s, after the installed ones.
+    `terms` are name lists to add after the installed ones, as files or `TermList`s.
     """
+    lists = term_lists(terms)
     if isinstance(model, str) and model in JOBS:
-        built_in = files("clinsift") / "models" / f"{model}-{get_language(lang or 'en').code}.model"
-        if not built_in.is_file():
-            raise ModelError(f"There is no built-in {model} model for this language.")
-        data = built_in.read_bytes()
-    else:
-        try:
-            if Path(model).stat().st_size > MAX_MODEL_BYTES:
-                raise ModelError(f"{model}: a model file may not exceed {MAX_MODEL_BYTES >> 20} MB.")
-            data = Path(model).read_bytes()
-        except OSError as error:
-            raise ModelError(f"{model}: {error.strerror}. Give a model file, or one of: {', '.join(JOBS)}.") from error
-    return _restore(data, str(model), lang, term_lists(terms))
+        return Model(model, lists, _load_built_in(model, lists, lang) if lang else None)
+    try:
+        if Path(model).stat().st_size > MAX_MODEL_BYTES:
+            raise ModelError(f"{model}: a model file may not exceed {MAX_MODEL_BYTES >> 20} MB.")
+        data = Path(model).read_bytes()
+    except OSError as error:
+        raise ModelError(f"{model}: {error.strerror}. Give a model file, or one of: {', '.join(JOBS)}.") from error
+    trained = _restore(data, str(model), lang, lists)
+    return Model(trained.manifest["job"], lists, trained)
 
 
 def term_lists(terms: Terms) -> tuple[TermList, ...]:
     given = [terms] if isinstance(terms, str | Path | TermList) else terms or ()
-    return (
-        *installed_terms().values(),
-        *(item if isinstance(item, TermList) else load_terms(Path(item)) for item in given),
-    )
+    return (*installed_terms().values(), *(item if isinstance(item, TermList) else load_terms(item) for item in given))
 
 
-def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[TermList, ...]) -> Model:
+def _load_built_in(job: str, terms: tuple[TermList, ...], lang: str | Language) -> Trained:
+    code, available = get_language(lang).code, get_job(job).languages
+    if code not in available:
+        raise ModelError(f"The built-in {job} model has no language {code}. Choose from: {', '.join(available)}.")
+    return _restore((files("clinsift") / "models" / f"{job}-{code}.model").read_bytes(), job, lang, terms)
+
+
+def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[TermList, ...]) -> Trained:
     try:
         manifest, parts = unpack_model(data)
         language = get_language(lang or manifest["lang"])
@@ -105,8 +137,7 @@ def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[T
         job = get_job(manifest["job"])
         if manifest["method"] not in job.methods:
             raise ValueError("its method is unknown")
-        own_terms = tuple(term_list for term_list in terms if term_list.lang == language.code)
-        return Model(manifest, job.restore(parts, language, own_terms), language, own_terms)
+        return Trained(manifest, job.restore(parts, language, terms), language)
     except ModelError as error:
         raise ModelError(f"{name} cannot be opened: {error}") from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -114,8 +145,8 @@ def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[T
         raise ModelError(f"{name} is damaged or is not a clinsift model: {cause}.") from error
 
 
-def _restored_runner(data: bytes, language: Language, terms: tuple[TermList, ...]) -> Any:
-    return _restore(data, "The model", language, terms)._run
+def _worker_runner(job: str, terms: tuple[TermList, ...], stored: tuple[bytes, Language] | None) -> Runner:
+    return Model(job, terms, stored and _restore(stored[0], job, stored[1], terms))._run
 
 
 def _as_document(item: object, number: int) -> Document | Failure:

@@ -1,10 +1,11 @@
 """Training a model on gold annotations, and scoring one against them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from clinsift.api.jobs import Gold, Job, get_job
-from clinsift.api.model import Model, Terms, load, term_lists
+from clinsift.api.model import Model, Terms, Trained, load, term_lists
 from clinsift.core import Annotated, InputError, ModelError, Progress, TrainingOptions, __version__
 from clinsift.lang import Language, get_language
 from clinsift.learn import selection
@@ -15,7 +16,7 @@ def train(
     job: str,
     gold: Iterable[Annotated[Any]],
     *,
-    lang: str | Language = "en",
+    lang: str | Language | None = None,
     method: str = "default",
     labels: Mapping[str, str] | None = None,
     ablate: bool = False,
@@ -24,9 +25,13 @@ def train(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model. `labels` renames gold labels; `ablate` first chooses the feature groups by ablation."""
-    steps, language, lists = get_job(job), get_language(lang), term_lists(terms)
+    """Train a model. The language is that of most documents unless given.
+
+    `labels` renames gold labels; `ablate` first chooses the feature groups by ablation.
+    """
+    steps, lists = get_job(job), term_lists(terms)
     standard = steps.standardise(_documents(gold), labels or {}, None)
+    language = get_language(lang or _commonest_language(steps, standard))
     options = TrainingOptions(_method(steps, method), seed, ablate, progress, settings)
     extractor, facts = steps.train(standard, language, lists, options)
     manifest = {
@@ -41,7 +46,7 @@ def train(
         "term_lists": [f"{term_list.source} {term_list.release or ''}".strip() for term_list in lists],
         **facts,
     }
-    return Model(manifest, extractor, language, lists)
+    return Model(job, lists, Trained(manifest, extractor, language))
 
 
 def evaluate(
@@ -53,22 +58,26 @@ def evaluate(
     labels: Mapping[str, str] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    **settings: Any,
 ) -> Report:
     """Score a model. With `folds`, cross-validate its method, or `method`, on the gold instead of using its weights."""
     model = model if isinstance(model, Model) else load(model)
-    steps = get_job(model.job)
-    whole = steps.standardise(_documents(gold), {**model.manifest["renamed_labels"], **(labels or {})}, model.extractor)
+    steps, documents = get_job(model.job), _documents(gold)
+    if method and folds is None:
+        raise ModelError("A method can be chosen only for cross-validation: give the number of folds too.")
     comparisons: list[Comparison] = []
-    if folds is None:
-        if method:
-            raise ModelError("A method can be chosen only for cross-validation: give the number of folds too.")
-        comparisons += steps.compare(model.extractor, whole, whole)
-    else:
-        options = TrainingOptions(_method(steps, method or model.manifest["method"]), seed)
+    parts = [model.trained(annotated.document) for annotated in documents]
+    for part in {id(part): part for part in parts}.values():
+        own = [annotated for annotated, reader in zip(documents, parts, strict=True) if reader is part]
+        whole = steps.standardise(own, {**part.manifest.get("renamed_labels", {}), **(labels or {})}, part.extractor)
+        if folds is None:
+            comparisons += steps.compare(part.extractor, whole, whole)
+            continue
+        options = TrainingOptions(_method(steps, method or part.manifest["method"]), seed, settings=settings)
         for done, (training, held_out) in enumerate(selection.folds(whole, folds, seed)):
             if progress:
                 progress(done, folds)
-            extractor, _ = steps.train(training, model.language, model.terms, options)
+            extractor, _ = steps.train(training, part.language, model.terms, options)
             comparisons += steps.compare(extractor, held_out, whole)
     return report(comparisons, list_errors_of=steps.error_tables, seed=seed)
 
@@ -78,6 +87,10 @@ def _documents(gold: Iterable[Annotated[Any]]) -> Gold:
     if not documents or not all(isinstance(document, Annotated) for document in documents):
         raise InputError("Gold must be one or more annotated documents, as clinsift.read returns them.")
     return documents
+
+
+def _commonest_language(job: Job, gold: Gold) -> str:
+    return Counter(job.language_of(annotated.document) for annotated in gold).most_common(1)[0][0]
 
 
 def _method(job: Job, method: str) -> str:

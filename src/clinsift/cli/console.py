@@ -4,10 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a file name or a note cannot drive the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+from clinsift.formats.output import printable
 
 
 def say(message: str) -> None:

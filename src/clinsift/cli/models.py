@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,23 +11,21 @@ from clinsift.api import files, training
 from clinsift.api.jobs import get_job
 from clinsift.api.model import load
 from clinsift.cli import options
-from clinsift.cli.console import printable, progress_bar, say
+from clinsift.cli.console import progress_bar, say
+from clinsift.cli.options import ReportFormat
 from clinsift.core import ClinsiftError
 from clinsift.formats.gold import write_gold
-
-
-class ReportFormat(StrEnum):
-    table = "table"
-    json = "json"
+from clinsift.formats.output import printable
 
 
 def train(
     job: Annotated[str, typer.Argument(metavar="JOB", help="medications")],
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    lang: Annotated[str, typer.Option(help="The language of the text.")] = "en",
-    method: Annotated[str, typer.Option(help="default, cascade or baseline.")] = "default",
+    lang: options.Lang = None,
+    method: Annotated[str, typer.Option(help="default, or a published method: see the job's guide.")] = "default",
     ablate: Annotated[bool, typer.Option("--ablate", help="Choose feature groups by ablation first (slow).")] = False,
+    prune: options.Prune = True,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -39,7 +36,7 @@ def train(
     options.refuse_overwriting(output, gold)
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise ClinsiftError(f"{output}: give a file name in a folder that exists.")
-    annotated = files.read(gold, format=gold_format, job=job, lang=lang, encoding=encoding)
+    annotated = files.read(gold, format=gold_format, job=job, encoding=encoding)
     with progress_bar("Training") as advance:
         labels = options.parse_labels(label)
         model = training.train(
@@ -52,6 +49,7 @@ def train(
             terms=terms,
             seed=seed,
             progress=advance,
+            prune=prune,
         )
     model.save(output)
     _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
@@ -63,9 +61,10 @@ def evaluate(
     gold: options.GoldPaths,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate the model's method on the gold.")] = None,
     method: Annotated[str | None, typer.Option(help="With --folds: the method to train.")] = None,
-    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+    format: options.TableOrJson = ReportFormat.table,
     errors: Annotated[bool, typer.Option("--errors", help="List every error, quoting the notes.")] = False,
     lang: options.Lang = None,
+    prune: options.Prune = True,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -78,7 +77,7 @@ def evaluate(
     with progress_bar("Folds", wanted=bool(folds)) as advance:
         labels = options.parse_labels(label)
         report = training.evaluate(
-            loaded, annotated, folds=folds, method=method, labels=labels, seed=seed, progress=advance
+            loaded, annotated, folds=folds, method=method, labels=labels, seed=seed, progress=advance, prune=prune
         )
     if format is ReportFormat.json:
         print(json.dumps({name: value for name, value in asdict(report).items() if errors or name != "errors"}))
@@ -94,7 +93,7 @@ def evaluate(
 def inspect(
     model: options.ModelName,
     lang: options.Lang = None,
-    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+    format: options.TableOrJson = ReportFormat.table,
 ) -> None:
     """Check a model file, and show how it was trained."""
     manifest = load(model, lang=lang).manifest
@@ -127,8 +126,8 @@ def convert(
 def _show(facts: dict[str, Any], indent: str = "") -> None:
     for name, value in facts.items():
         if isinstance(value, dict) and value:
-            print(printable(f"{indent}{name}:"))
+            print(f"{indent}{printable(name)}:")
             _show(value, indent + "  ")
         elif value or value == 0:
             text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
-            print(printable(f"{indent}{name}: {text:.4f}" if isinstance(text, float) else f"{indent}{name}: {text}"))
+            print(indent + printable(f"{name}: {text:.4f}" if isinstance(text, float) else f"{name}: {text}"))

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,14 @@ import typer
 
 from clinsift.core import ClinsiftError
 
+
+class ReportFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+TableOrJson = Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)]
+Prune = Annotated[bool, typer.Option(help="For crf2, svm and crf2-svm: prune the features with a random forest.")]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in model (medications) or a model file.")]
 GoldPaths = Annotated[
     list[Path], typer.Argument(metavar="GOLD...", help="brat, i2b2, CoNLL or JSONL files or folders.")

@@ -1,37 +1,47 @@
 """The `terms` commands."""
 
-import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from clinsift.api.files import DEFAULT_ENCODING
-from clinsift.api.model import term_lists
-from clinsift.cli.console import printable, say
-from clinsift.cli.options import Encoding, TermFiles, refuse_overwriting
+from clinsift.api import terms as api_terms
+from clinsift.api.files import DEFAULT_ENCODING, read_documents
+from clinsift.api.model import load, term_lists
+from clinsift.api.terms import drug_languages
+from clinsift.cli.console import say
+from clinsift.cli.options import Encoding, Lang, ReportFormat, TableOrJson, TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError, to_plain
-from clinsift.lang import get_language
-from clinsift.lang.tokens import phrase_key
+from clinsift.formats.jsonl import json_line
+from clinsift.formats.output import printable
+from clinsift.terms.analogues import look_up
 from clinsift.terms.importers import import_terms
 from clinsift.terms.lexicon import Lexicon
-from clinsift.terms.saved import installed_folder, installed_terms, save_terms
-from clinsift.terms.term import TermList
+from clinsift.terms.saved import installed_folder, installed_terms, load_terms, save_terms
+from clinsift.terms.term import Term, TermList
 
 app = typer.Typer(help="Add, remove and look up drug names.", no_args_is_help=True)
+
+DrugName = Annotated[list[str], typer.Argument(metavar="NAME", help="A drug name.")]
+
+_OWN_LIST = "own"
 
 
 @app.command("import")
 def import_(
     source: Annotated[
-        Path, typer.Argument(help="RXNCONSO.RRF or its folder, the DrugBank vocabulary, or a name list.")
+        Path,
+        typer.Argument(help="RXNCONSO.RRF or its folder, the DrugBank vocabulary, the ГРЛС register, or a name list."),
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a .terms file instead of installing.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="Install under this name, replacing a list of that name.")] = None,
-    format: Annotated[str | None, typer.Option(help="rxnorm, drugbank or list; by default told from the file.")] = None,
+    format: Annotated[
+        str | None, typer.Option(help="rxnorm, drugbank, grls or list; by default told from the file.")
+    ] = None,
     release: Annotated[str | None, typer.Option(help="The release to record with each code.")] = None,
     encoding: Encoding = DEFAULT_ENCODING,
 ) -> None:
@@ -40,7 +50,6 @@ def import_(
     imported = import_terms(source, format=format, release=release, encoding=encoding)
     target = output or _installed_path(name or (source.stem if imported.source == "list" else imported.source))
     if not output:
-        target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists() and not name and imported.source == "list":
             raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
     save_terms(imported, target)
@@ -50,24 +59,106 @@ def import_(
 @app.command("list")
 def list_() -> None:
     """Show the term lists in use."""
-    built_in = Lexicon(get_language("en")).terms.values()
-    ingredients = {name for term in built_in for name in term.ingredients}
-    print(f"built-in: {len(built_in):,} names of {len(ingredients):,} ingredients")
+    for language in drug_languages():
+        built_in = Lexicon(language).terms.values()
+        ingredients = {name for term in built_in for name in term.ingredients}
+        print(f"built-in {language.code}: {len(built_in):,} names of {len(ingredients):,} ingredients")
     for name, term_list in installed_terms().items():
         print(printable(f"{name}: {_summary(term_list)}"))
 
 
 @app.command()
-def lookup(name: Annotated[list[str], typer.Argument(help="A drug name.")], terms: TermFiles = None) -> None:
+def lookup(name: DrugName, terms: TermFiles = None) -> None:
     """Show what a name resolves to, as JSON."""
-    lexicon, key = Lexicon(get_language("en"), term_lists(terms)), phrase_key(" ".join(name))
-    term = lexicon.exact(key) or lexicon.fuzzy(key)
-    if term is None:
-        say("No term list has this name.")
-        raise typer.Exit(1)
-    found = {"name": term.name, "match": "exact" if lexicon.exact(key) else "fuzzy", "kind": term.kind}
+    term, match, _ = look_up(" ".join(name), [Lexicon(language, term_lists(terms)) for language in drug_languages()])
     meaning = {"ingredients": term.ingredients, "codes": to_plain(term.codes), "drug_class": term.drug_class}
-    print(json.dumps({**found, **meaning, "treats": sorted(term.treats)}))
+    print(json_line({"name": term.name, "match": match, **meaning, "treats": sorted(term.treats)}), end="")
+
+
+@app.command()
+def analogues(name: DrugName, terms: TermFiles = None, format: TableOrJson = ReportFormat.table) -> None:
+    """List other products with the same active substances, in Russian and English."""
+    found = api_terms.analogues(" ".join(name), terms=terms)
+    if format is ReportFormat.json:
+        print(json_line(to_plain(found)), end="")
+        return
+    guessed = " (the nearest spelling: check it)" if found.match == "fuzzy" else ""
+    print(printable(f"{found.name}{guessed}: {' + '.join(found.ingredients)}"))
+    for title, groups in (("Same substances", found.same), ("Combinations with other substances", found.combinations)):
+        print(f"\n{title}:" if groups else "", end="\n" * bool(groups))
+        for group in groups:
+            print(
+                printable(
+                    f"[{group.lang}] {' + '.join(group.ingredients)}: {', '.join(group.names) or 'no other trade name'}"
+                )
+            )
+
+
+@app.command()
+def suggest(
+    notes: Annotated[list[str], typer.Argument(metavar="NOTES...", help="As for `extract`.")],
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=SUBSTANCE]", help="Add a suggested name to your own list. May be repeated."),
+    ] = None,
+    model: Annotated[str, typer.Option(help="A built-in model or a model file.")] = "medications",
+    format: TableOrJson = ReportFormat.table,
+    lang: Lang = None,
+    terms: TermFiles = None,
+    text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
+    encoding: Encoding = DEFAULT_ENCODING,
+) -> None:
+    """List drug names that the model finds in the notes and the term lists lack."""
+    documents = read_documents(notes, text_column=text_column, encoding=encoding)
+    suggestions = api_terms.suggest(documents, load(model, lang=lang, terms=terms))
+    if accept:
+        guesses = {suggestion.name.lower(): suggestion.ingredients for suggestion in suggestions}
+        chosen = [choice.partition("=") for choice in accept]
+        if missing := [name for name, _, _ in chosen if name.lower() not in guesses]:
+            raise ClinsiftError(f"{missing[0]} is not among the suggestions. Add it with `clinsift terms add`.")
+        for name, _, substance in chosen:
+            add([name], substance or "+".join(guesses[name.lower()]))
+    elif format is ReportFormat.json:
+        print(json_line({"suggestions": to_plain(tuple(suggestions))}), end="")
+    else:
+        for suggestion in suggestions:
+            guess = f"{' + '.join(suggestion.ingredients)}? (by {suggestion.basis})" if suggestion.basis else "unknown"
+            print(
+                f"{suggestion.count:>5}  {printable(suggestion.name)}: {guess}\n       {printable(suggestion.example)}"
+            )
+        say("Accept one with --accept NAME or --accept NAME=SUBSTANCE." if suggestions else "No new names.")
+
+
+@app.command()
+def add(
+    name: DrugName,
+    substance: Annotated[str, typer.Option(help="Its active substances, joined by +.")] = "",
+) -> None:
+    """Add a name to your own list, for all later runs."""
+    written = " ".join(name)
+    ingredients = tuple(filter(None, map(str.strip, substance.lower().split("+"))))
+    term = Term(written, "brand" if ingredients else "generic", ingredients or (written.lower(),))
+    _change_own_list(written, term)
+    print(printable(f"Added {written}: {' + '.join(term.ingredients)}"))
+
+
+@app.command()
+def remove(name: DrugName) -> None:
+    """Stop a name being reported as a drug, in all later runs."""
+    _change_own_list(" ".join(name), None)
+    print(printable(f"Removed {' '.join(name)}"))
+
+
+def _change_own_list(name: str, term: Term | None) -> None:
+    if not any(map(str.isalpha, name)):
+        raise ClinsiftError("A name must hold a letter.")
+    path = _installed_path(_OWN_LIST)
+    own = load_terms(path) if path.exists() else TermList("list", None, ())
+    terms = [other for other in own.terms if other.name.lower() != name.lower()]
+    removed = [other for other in own.removed if other.lower() != name.lower()]
+    save_terms(
+        replace(own, terms=(*terms, term) if term else tuple(terms), removed=(*removed, *[name] * (not term))), path
+    )
 
 
 @app.command()

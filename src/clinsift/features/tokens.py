@@ -12,8 +12,6 @@ from typing import Any
 from clinsift.lang import Language
 from clinsift.lang.word_classes import COARSE, CONDITION_LIKENESS, DRUG_LIKENESS, FINE, RARITY, WordClasses
 
-MAX_REACH = 2  # a five-word window
-
 Columns = Mapping[str, Sequence[Hashable]]
 
 
@@ -55,7 +53,7 @@ def gap_kind(gap: str) -> list[str]:
     return [] if gap == " " else ["gap=none" if not gap else "gap=line" if "\n" in gap or "\r" in gap else "gap=wide"]
 
 
-WORDS = TokenGroup("words@1", "word", MAX_REACH, word_identity)
+WORDS = TokenGroup("words@1", "word", 2, word_identity)
 WORD_FORM = (
     TokenGroup("form@1", "word", 0, word_affixes),
     TokenGroup("form@1", "word", 1, word_shape),
@@ -79,3 +77,37 @@ def word_class_group(language: Language, word_classes: WordClasses) -> TokenGrou
         return features
 
     return TokenGroup("vectors@1", "word", 1, describe)
+
+
+_SHAPES: dict[str, Callable[[str], object]] = {
+    "capitals": str.isupper,
+    "capitalised": str.istitle,
+    "digits": str.isdecimal,
+    "has digit": re.compile(r"\d").search,
+    "alphanumeric": str.isalnum,
+    "dash": re.compile("-").search,
+    "roman": re.compile("[IVXLC]+").fullmatch,
+    "inner capital": lambda word: not word.isupper() and word[1:] != word[1:].lower(),
+    "decimal comma": re.compile(r"\d+,\d+").fullmatch,
+    "decimal point": re.compile(r"\d*\.\d+").fullmatch,
+    "one digit": re.compile(r"\d").fullmatch,
+    "sign": re.compile(r"\W").fullmatch,
+    "bracket": re.compile(r"[()\[\]]").fullmatch,
+}
+
+
+def almazov_groups(language: Language) -> list[TokenGroup]:
+    """The features of the Almazov centre's study: words, shapes and parts of speech within three, and affixes."""
+
+    def affixes(word: str) -> list[str]:
+        sizes = range(2, min(len(word), 4) + 1)
+        return ["bias", *(f"{end}={part.lower()}" for n in sizes for end, part in (("p", word[:n]), ("s", word[-n:])))]
+
+    groups = [
+        TokenGroup("wide-words@1", "word", 3, word_identity),
+        TokenGroup("shapes@1", "word", 3, lambda word: [name for name, holds in _SHAPES.items() if holds(word)]),
+        TokenGroup("affixes@1", "word", 0, affixes),
+    ]
+    if tag := language.part_of_speech:
+        groups.append(TokenGroup("parts-of-speech@1", "word", 3, lambda word: ["pos=" + tag(word)]))
+    return groups

@@ -12,7 +12,7 @@ _TIMES = {"1": "once", "2": "twice"}
 _UNITS = {"[iU]": "units", "ug": "mcg", "meq": "mEq", "[gr]": "grains", "[tsp_us]": "tsp", "[tbs_us]": "tbsp",
           "[foz_us]": "fl oz", " %": "%"}  # fmt: skip
 _WHEN = {"morning": "in the morning", "afternoon": "in the afternoon", "evening": "in the evening",
-         "noon": "at noon", "night": "at night", "bedtime": "at bedtime"}  # fmt: skip
+         "noon": "at noon", "night": "at night", "meals": "with meals"}  # fmt: skip
 
 
 def regimen_text(steps: Sequence[Dosage]) -> str:
@@ -26,7 +26,7 @@ def _step(step: Dosage) -> str:
         _amount(step),
         " or ".join(filter(None, (step.route, *step.other_routes))),
         "once" if step.single_dose else _frequency(step.frequency) if step.frequency else "",
-        " and ".join(_WHEN.get(time, time.replace("_", " ")) for time in step.when),
+        " and ".join(_WHEN.get(time, f"at {time}") for time in step.when),
         "on " + "/".join(map(str.title, step.weekdays)) if step.weekdays else "",
         "as needed" if step.as_needed else "",
         f"for {_length(step.duration.value, step.duration.max, step.duration.unit)}" if step.duration else "",
@@ -68,6 +68,7 @@ def _frequency(frequency: Frequency) -> str:
 
 def _length(low: float, high: float | None, unit: str | None) -> str:
     word = _plural(_PERIODS[unit], high or low) if unit in _PERIODS else unit or ""
+    word = _plural(word[1:-1], high or low) if word.startswith("{") else word
     return f"{_range(low, high)} {word}".strip()
 
 

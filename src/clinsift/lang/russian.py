@@ -9,7 +9,11 @@ _LATIN_LOOK_ALIKES, _CYRILLIC_LOOK_ALIKES = "aeopcxykmthb", "аеорсхукм�
 _TO_CYRILLIC = str.maketrans(_LATIN_LOOK_ALIKES + "ёэ", _CYRILLIC_LOOK_ALIKES + "ее", "\u0301\u0308")
 _TO_LATIN = str.maketrans(_CYRILLIC_LOOK_ALIKES, _LATIN_LOOK_ALIKES)
 # Case endings only. A full stemmer takes "эналаприл" for a verb, and merges "принимает" with "принимал".
-_CASE_ENDINGS = re.compile(r"(?<=.{3})(?:[аяыи]ми|[ое]го|[ое]му|[ая][мх]|[оеыи]м|[ыи]х|[ое]в|[аеиоуыюяйь])+$")
+_CASE_ENDING = re.compile(
+    r"(?<=.{3})(?:[аяыи]ми|[ое]го|[ое]му|[ая][мх]|[оеыи][мйе]|[ыи]х|[ое]в|ая|яя|[уюь]ю|[аеиоуыюяйь])$"
+)
+# "Диазепам" itself ends like a case, so "диазепама" must lose that too.
+_SEEMING_ENDINGS = re.compile(r"(?<=.{5})(?:[аяоеыи]м|[аеиоуыюяйь])+$")
 _LATIN_ENDINGS = re.compile(r"(?<=.{4})(?:um|is|ae|[aei])$")
 _LATIN_SPELLINGS = {"ph": "f", "th": "t", "y": "i", "ae": "e", "k": "c"}
 _LONGEST_WORD = 40
@@ -24,7 +28,7 @@ def normalise(word: str) -> str:
     if _CYRILLIC.search(word):
         folded = word.translate(_TO_CYRILLIC)
         if not re.search("[a-z]", folded):
-            return _CASE_ENDINGS.sub("", folded)
+            return _SEEMING_ENDINGS.sub("", _CASE_ENDING.sub("", folded))
         word = word.translate(_TO_LATIN)
     if len(word) <= 4:
         return word

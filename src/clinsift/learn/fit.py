@@ -2,58 +2,31 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Sequence, Set
+from itertools import chain, combinations, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pycrfsuite
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from clinsift.core import Progress
-from clinsift.features.tokens import MAX_REACH, TokenGroup
+from clinsift.core import ModelError, Progress
+from clinsift.features.tokens import TokenGroup
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.tagger import EDGE, OUTSIDE, WINDOW, Sequences, Tagger
+from clinsift.learn.emissions import EDGE, Sequences
+from clinsift.learn.encoder import WindowEncoder, vocabulary
+from clinsift.learn.tagger import OUTSIDE, Tagger
+from clinsift.learn.voting import HISTORY, VotingTagger
 
+Tags = Sequence[Sequence[str]]
 
-class WindowEncoder:
-    """Numbers each (feature, place in the window). CRFsuite sees only the numbers, so no note text reaches disk."""
-
-    def __init__(self, groups: Sequence[TokenGroup], features: Sequence[str]) -> None:
-        self._rows = {name: row for row, name in enumerate(features)}
-        self._groups = groups
-        self._cache: dict[tuple[str, Hashable], list[list[str]]] = {}
-
-    def sentences(self, text: Sequences) -> Iterator[list[list[str]]]:
-        """Yield CRFsuite's attribute lists for each sentence."""
-        columns = dict.fromkeys(group.column for group in self._groups)
-        encoded = [[self._symbol(name, symbol) for symbol in text.columns[name]] for name in columns]
-        edge = self._rows[EDGE] * WINDOW
-        for first, stop in zip(text.bounds, text.bounds[1:], strict=False):
-            sentence = []
-            for token in range(first, stop):
-                attributes: list[str] = []
-                for place, neighbour in enumerate(range(token - MAX_REACH, token + MAX_REACH + 1)):
-                    if first <= neighbour < stop:
-                        for column in encoded:
-                            attributes += column[neighbour][place]
-                    else:
-                        attributes.append(str(edge + place))
-                sentence.append(attributes)
-            yield sentence
-
-    def _symbol(self, column: str, symbol: Hashable) -> list[list[str]]:
-        if (column, symbol) not in self._cache:
-            places: list[list[str]] = [[] for _ in range(WINDOW)]
-            for group in self._groups:
-                for name in group.describe(symbol) if group.column == column else ():
-                    for place in range(MAX_REACH - group.reach, MAX_REACH + group.reach + 1):
-                        if name in self._rows:
-                            places[place].append(str(self._rows[name] * WINDOW + place))
-            self._cache[column, symbol] = places
-        return self._cache[column, symbol]
+_SVM_STRENGTH = 0.3
+_FOREST_TREES, _TOKENS_PER_TREE, _IMPORTANCE_KEPT = 50, 20_000, 0.97
 
 
 class _Trainer(pycrfsuite.Trainer):  # type: ignore[misc]
@@ -67,17 +40,20 @@ class _Trainer(pycrfsuite.Trainer):  # type: ignore[misc]
 def fit_tagger(
     groups: Sequence[TokenGroup],
     texts: Sequence[Sequences],
-    tags: Sequence[Sequence[str]],
+    tags: Tags,
     *,
     l1: float,
     l2: float,
     iterations: int,
+    features: list[str] | None = None,
     progress: Progress | None = None,
     keep_native: Path | None = None,
 ) -> Tagger:
-    """Train a CRF. `keep_native` also saves CRFsuite's own file, for comparing the two decoders."""
-    features = tagger_vocabulary(groups, texts, tags)
-    tag_names = [OUTSIDE, *sorted({tag for text_tags in tags for tag in text_tags} - {OUTSIDE})]
+    """Train a CRF. CRFsuite sees only numbers, so no note text reaches its temporary file.
+
+    `keep_native` also saves CRFsuite's own file, for comparing the two decoders."""
+    features = features or vocabulary(groups, texts, tags)
+    tag_names = sorted({tag for text_tags in tags for tag in text_tags}, key=lambda tag: (tag[0] != OUTSIDE, tag))
     numbers = {tag: str(number) for number, tag in enumerate(tag_names)}
     trainer = _Trainer(
         params={"c1": l1, "c2": l2, "max_iterations": iterations, "feature.possible_transitions": True}, verbose=False
@@ -92,9 +68,9 @@ def fit_tagger(
         trainer.train(native)
         with pycrfsuite.Tagger().open(native) as trained:
             dump = trained.info()
-    weights = np.zeros((len(features), WINDOW, len(tag_names)), np.float32)
+    weights = np.zeros((len(features), encoder.width, len(tag_names)), np.float32)
     for (attribute, tag), weight in dump.state_features.items():
-        weights[(*divmod(int(attribute), WINDOW), int(tag))] = weight
+        weights[(*divmod(int(attribute), encoder.width), int(tag))] = weight
     transitions = np.zeros((len(tag_names), len(tag_names)), np.float32)
     for (old, new), weight in dump.transitions.items():
         transitions[int(old), int(new)] = weight
@@ -102,23 +78,63 @@ def fit_tagger(
     return Tagger(groups, tag_names, [features[row] for row in used], weights[used], transitions)
 
 
-def tagger_vocabulary(
-    groups: Sequence[TokenGroup], texts: Sequence[Sequences], tags: Sequence[Sequence[str]]
+def fit_voting_tagger(
+    groups: Sequence[TokenGroup],
+    texts: Sequence[Sequences],
+    tags: Tags,
+    *,
+    features: list[str] | None = None,
+    seed: int = 0,
+) -> VotingTagger:
+    """Train a linear SVM for each pair of tags, with the true previous tags among the features."""
+    features = features or vocabulary(groups, texts, tags)
+    encoder = WindowEncoder(groups, features)
+    names = sorted({tag for text_tags in tags for tag in text_tags})
+    if len(names) < 2:
+        raise ModelError("The SVM needs both labelled and unlabelled words.")
+    answers = np.array([names.index(tag) for text_tags in tags for tag in text_tags])
+    positions = np.array([at for text in texts for first, stop in pairwise(text.bounds) for at in range(stop - first)])
+    previous = [np.where(positions >= back, np.roll(answers, back), len(names)) for back in range(1, HISTORY + 1)]
+    one_hot = sparse.identity(len(names) + 1, format="csr")
+    matrix = sparse.hstack([_token_matrix(encoder, texts, features), *(one_hot[column] for column in previous)], "csr")
+    coefficients = []
+    for pair in combinations(range(len(names)), 2):
+        rows = np.isin(answers, pair)
+        svm = LinearSVC(C=_SVM_STRENGTH, fit_intercept=False, random_state=seed, max_iter=5000)
+        coefficients.append(svm.fit(matrix[rows], answers[rows]).coef_[0].astype(np.float32))
+    weights, history = np.split(np.column_stack(coefficients), [len(features) * encoder.width])
+    return VotingTagger(
+        groups,
+        names,
+        features,
+        weights.reshape(len(features), encoder.width, -1),
+        history.reshape(HISTORY, len(names) + 1, -1),
+    )
+
+
+def important_features(
+    groups: Sequence[TokenGroup], texts: Sequence[Sequences], tags: Tags, *, seed: int = 0
 ) -> list[str]:
-    """Features of labelled tokens, and those seen in two documents. A word of one note may be a patient's name."""
-    documents: Counter[str] = Counter()
-    kept = {EDGE, "bias"}
-    for group in groups:
-        described: dict[Hashable, Sequence[str]] = {}
-        for text, text_tags in zip(texts, tags, strict=True):
-            column = text.columns[group.column]
-            symbols = set(column)
-            described.update((symbol, group.describe(symbol)) for symbol in symbols.difference(described))
-            documents.update({name for symbol in symbols for name in described[symbol]})
-            if group.column != "context":
-                labelled = (symbol for symbol, tag in zip(column, text_tags, strict=True) if tag != OUTSIDE)
-                kept.update(name for symbol in labelled for name in described[symbol])
-    return sorted(kept.union(name for name, count in documents.items() if count >= 2))
+    """The features that carry most of a random forest's importance, summed over the places of the window."""
+    features = vocabulary(groups, texts, tags)
+    matrix = _token_matrix(WindowEncoder(groups, features), texts, features)
+    forest = RandomForestClassifier(
+        _FOREST_TREES, max_samples=min(matrix.shape[0], _TOKENS_PER_TREE), random_state=seed
+    )
+    forest.fit(matrix, [tag for text_tags in tags for tag in text_tags])
+    importance = forest.feature_importances_.reshape(len(features), -1).sum(axis=1)
+    ranked = np.argsort(-importance, kind="stable")
+    kept = ranked[: np.searchsorted(np.cumsum(importance[ranked]), _IMPORTANCE_KEPT) + 1]
+    return sorted({EDGE, "bias", *(features[row] for row in kept)})
+
+
+def _token_matrix(encoder: WindowEncoder, texts: Sequence[Sequences], features: Sequence[str]) -> Any:
+    tokens = [token for text in texts for sentence in encoder.sentences(text) for token in sentence]
+    columns = np.fromiter(map(int, chain.from_iterable(tokens)), np.int32)
+    rows = np.cumsum([0, *map(len, tokens)], dtype=np.int32)
+    matrix = sparse.csr_matrix((np.ones(len(columns)), columns, rows), (len(tokens), len(features) * encoder.width))
+    matrix.sum_duplicates()
+    return matrix
 
 
 def shared_features(documents: Sequence[Sequence[Sequence[str]]]) -> Set[str]:
@@ -130,14 +146,14 @@ def shared_features(documents: Sequence[Sequence[Sequence[str]]]) -> Set[str]:
 def fit_classifier(
     examples: Sequence[Sequence[str]],
     answers: Sequence[str],
-    vocabulary: Set[str],
+    known: Set[str],
     *,
     svm: bool = False,
     strength: float = 1.0,
     seed: int = 0,
 ) -> Classifier:
     """Train logistic regression, or a linear SVM. A lower `strength` regularises more."""
-    labels, features = sorted(set(answers)), sorted(vocabulary)
+    labels, features = sorted(set(answers)), sorted(known)
     if len(labels) < 2 or not features:
         priors = np.log([answers.count(label) for label in labels], dtype=np.float32)
         return Classifier(labels, [], np.zeros((0, len(labels)), np.float32), priors)

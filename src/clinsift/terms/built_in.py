@@ -19,7 +19,11 @@ def built_in_terms(language: Language) -> Iterator[Term]:
 
 def english_names(language: Language) -> dict[str, str]:
     """Each of a language's substances under its English name."""
-    return {row[0].rstrip("?"): row[1].rstrip("?") for row in language.rows("drugs") if len(row) == _LINKED_COLUMNS and row[1]}
+    return {
+        row[0].rstrip("?"): row[1].rstrip("?")
+        for row in language.rows("drugs")
+        if len(row) == _LINKED_COLUMNS and row[1]
+    }
 
 
 def _coded(rows: list[list[str]]) -> Iterator[Term]:
@@ -27,7 +31,9 @@ def _coded(rows: list[list[str]]) -> Iterator[Term]:
     for name, _, drug_class, synonyms, brands, treats in rows:
         ingredients = tuple(name.rstrip("?").split(" + "))
         known = tuple(codes[ingredient] for ingredient in ingredients if ingredient in codes)
-        yield from _row_terms(name, synonyms, brands, Term("", "", ingredients, known, drug_class or None, _topics(treats)))
+        yield from _row_terms(
+            name, synonyms, brands, Term("", "", ingredients, known, drug_class or None, _topics(treats))
+        )
 
 
 def _linked(rows: list[list[str]]) -> Iterator[Term]:
@@ -43,7 +49,10 @@ def _linked(rows: list[list[str]]) -> Iterator[Term]:
         ingredients = tuple(name.rstrip("?").split(" + "))
         parts = [by_ingredient[links[part]] for part in ingredients if links.get(part) in by_ingredient]
         drug_class = parts[0].drug_class if parts and len(ingredients) == 1 else None
-        codes, treats = tuple(code for part in parts for code in part.codes), frozenset().union(*(part.treats for part in parts))
+        codes, treats = (
+            tuple(code for part in parts for code in part.codes),
+            frozenset().union(*(part.treats for part in parts)),
+        )
         yield from _row_terms(name, synonyms, brands, Term("", "", ingredients, codes, drug_class, treats))
 
 

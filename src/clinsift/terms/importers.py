@@ -12,11 +12,12 @@ from clinsift.files.workbook import read_workbook
 from clinsift.lang import get_language
 from clinsift.lang.word_classes import WordClasses
 from clinsift.terms.drugbank import DRUGBANK_COLUMNS, read_drugbank
+from clinsift.terms.grls import REGISTER_COLUMNS, read_register
 from clinsift.terms.name_list import LIST_COLUMNS, read_name_list
 from clinsift.terms.rxnorm import find_concepts_file, read_rxnorm, rxnorm_release
 from clinsift.terms.term import Term, TermList
 
-TERM_FORMATS = ("rxnorm", "drugbank", "list")
+TERM_FORMATS = ("rxnorm", "drugbank", "grls", "list")
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -39,6 +40,9 @@ def import_terms(
             release = release or saved_on
             terms = read_drugbank(_records(file, DRUGBANK_COLUMNS, encoding), release)
             term_list = TermList(format, release, _marked(terms))
+        elif format == "grls":
+            terms, stated = read_register(file, _records(file, REGISTER_COLUMNS, encoding), encoding)
+            term_list = TermList(format, release or stated or saved_on, _marked(terms, "ru"), lang="ru")
         else:
             term_list = read_name_list(_records(file, LIST_COLUMNS, encoding), release)
     if not (term_list.terms or term_list.removed):
@@ -49,9 +53,11 @@ def import_terms(
 
 def _format_of(path: Path, encoding: str) -> str:
     if path.suffix.lower() in _WORKBOOKS:
-        return "list"
+        return "grls" if "grls" in path.name.lower() else "list"
     with open_text(path, encoding) as stream:
         opening = stream.read(4000).lower()
+    if '"mnn"' in opening or "международное непатентованное" in opening:
+        return "grls"
     if opening.lstrip().startswith(("{", "[")):
         raise InputError(f"{path}: looks like JSON. Give a list of names, or a saved list whose name ends in .terms.")
     if path.suffix.lower() == ".rrf" or "|eng|" in opening:
@@ -69,11 +75,13 @@ def _records(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
             yield from read_delimited(bounded_lines(stream, path), str(path), columns, usual)
 
 
-def _marked(terms: Iterable[Term]) -> tuple[Term, ...]:
+def _marked(terms: Iterable[Term], lang: str = "en") -> tuple[Term, ...]:
     """Terminologies list "air", "Today" and "PCP" too, which in a note mostly mean something else."""
-    words = WordClasses.of_language(get_language("en"))
+    language = get_language(lang)
+    words = WordClasses.of_language(language)
     return tuple(
-        term._replace(ambiguous=_is_abbreviation(term.name) or words.is_ordinary(term.name.lower())) for term in terms
+        term._replace(ambiguous=_is_abbreviation(term.name) or words.is_ordinary(language.norm(term.name)))
+        for term in terms
     )
 
 

@@ -14,6 +14,7 @@ from clinsift.terms.term import Term, TermList
 
 Key = tuple[str, ...]
 
+_DRUG_SOURCES = ("rxnorm", "drugbank", "grls")
 _SHORTEST_REPAIR = 5
 _SHORTEST_TWO_EDIT_REPAIR = 9
 _LONGEST_WORD = 40
@@ -29,7 +30,9 @@ class Lexicon:
         self._trimmings = language.words["salts"] | language.words["suffixes"] | {"(", ")"}
         self._unlisted = language.words["unlisted_drugs"]
         for term_list in term_lists:
-            self._apply(term_list)
+            # A site's own names hold in every language.
+            if term_list.source == "list" or (term_list.source in _DRUG_SOURCES and term_list.lang == language.code):
+                self._apply(term_list)
         self.repair = lru_cache(maxsize=50_000)(self._repair)
 
     def exact(self, key: Key) -> Term | None:
@@ -64,12 +67,16 @@ class Lexicon:
             return None
         edits = 2 if len(word) >= _SHORTEST_TWO_EDIT_REPAIR else 1
         # People seldom get the first letter wrong, and drugs of one family differ there.
-        near = process.extract(word, self._words.get(word[0], ()), scorer=OSA.distance, score_cutoff=edits)
+        near = process.extract(word, self.words_like(word), scorer=OSA.distance, score_cutoff=edits)
         if not near or near[0][1] == 0:
             return None
         best: list[str] = [candidate for candidate, distance, _ in near if distance == near[0][1]]
         meanings = {term.ingredients if (term := self.terms.get((name,))) else name for name in best}
         return best[0] if len(meanings) == 1 else None
+
+    def words_like(self, word: str) -> list[str]:
+        """The words of drug names that begin with the same letter."""
+        return self._words.get(word[0], [])
 
     @cached_property
     def _words(self) -> dict[str, list[str]]:
@@ -98,7 +105,7 @@ class Lexicon:
         """Fill in an imported term from what is known of its name or its ingredients."""
         if known and term.ingredients in ((), (term.name.lower(),)):
             return known._replace(codes=_merged_codes(known.codes, term.codes), ambiguous=term.ambiguous)
-        parts = [self.terms.get(self.key(name)) or Term(name, "generic", (name,)) for name in term.ingredients]
+        parts = [self.exact(self.key(name)) or Term(name, "generic", (name,)) for name in term.ingredients]
         return term._replace(
             ingredients=tuple(name for part in parts for name in part.ingredients),
             codes=_merged_codes([code for part in parts for code in part.codes], term.codes),

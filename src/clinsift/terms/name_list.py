@@ -11,9 +11,9 @@ from clinsift.terms.term import Term, TermList
 LIST_COLUMNS = Columns(
     {
         "name": ("name", "names", "drug_name", "drug", "drugs", "medication_name", "medication", "medicine", "term",
-                 "brand_name", "brand", "product"),
+                 "brand_name", "brand", "product", "название", "наименование", "препарат"),
         "ingredients": ("ingredients", "ingredient", "active_ingredients", "active_ingredient", "generic_name",
-                        "generic"),
+                        "generic", "substance", "мнн"),
         "code": ("code", "local_code", "drug_code", "id"),
         "system": ("system", "code_system"),
         "rxnorm": ("rxnorm", "rxcui"),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
+from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
@@ -84,9 +84,14 @@ def _mention(tokens: Tokens, span: TokenSpan, link_score: float) -> Mention:
 def _restates(scene: Scene, first: int, second: int) -> bool:
     """Whether two mentions are one drug under two names: "Lasix (furosemide)"."""
     one, other = scene.spans[first], scene.spans[second]
-    if other.first - one.stop > 6 or scene.names[one].identity != scene.names[other].identity:
+    if other.first - one.stop > 6:
         return False
-    norms = scene.note.tokens.norms
+    norms, names = scene.note.tokens.norms, (scene.names[one], scene.names[other])
+    if names[0].identity != names[1].identity:  # a name that we lack may still be explained in brackets
+        explained = sorted(name.match == "unknown" for name in names) == [False, True] and any(
+            n.term.ingredients for n in names
+        )
+        return explained and norms[one.stop : other.first] == ["("] and norms[other.stop : other.stop + 1] == [")"]
     adjoining = norms[one.stop : other.first] in (["/"], []) or norms[other.first - 1] in "(["
     return adjoining and scene.sentences[first] == scene.sentences[second]
 
@@ -121,10 +126,11 @@ def _event(
     claimed: set[int],
 ) -> MedicationEvent:
     note, drug = scene.note, scene.spans[group[0]]
-    tokens, name = note.tokens, scene.names[drug]
+    tokens, written = note.tokens, scene.names[drug]
+    name = next((name for at in group if (name := scene.names[scene.spans[at]]).term.ingredients), written)
     spans = [scene.spans[position] for position in attributes]
     regimen = regimens.read(note, drug, name, verdict.status, spans)
-    doubts = [_NAME_DOUBTS.get(name.match), verdict.doubt, *regimen.doubts]
+    doubts = [_NAME_DOUBTS.get(written.match), verdict.doubt, *regimen.doubts]
     if drug.score < _SURE:
         doubts.append("this may not be a medication")
     if any(score < _SURE and scene.spans[at].label in ("dose", "frequency") for at, score in attributes.items()):
@@ -139,8 +145,8 @@ def _event(
         ingredients=name.term.ingredients,
         codes=name.term.codes,
         drug_class=name.term.drug_class,
-        name_type=None if name.match == "unknown" else _NAME_TYPES[name.term.kind],
-        match=name.match,
+        name_type=None if written.match == "unknown" else _NAME_TYPES[written.term.kind],
+        match=written.match,
         status=verdict.status,
         taking=TAKING[verdict.status],
         status_cues=tuple(

@@ -13,14 +13,15 @@ from clinsift.jobs.medications.linking import LAYOUT, Scene, link, with_pattern_
 from clinsift.jobs.medications.names import NameResolver
 from clinsift.jobs.medications.note import Note, NoteReader
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
+from clinsift.jobs.medications.status.classifier import second_opinion
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.jobs.medications.status.rules import StatusRules
-from clinsift.jobs.medications.status.classifier import second_opinion
 from clinsift.jobs.medications.tagging import to_sequences, token_groups
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.tagger import Tagger
+from clinsift.learn.tagger import SpanTagger, Tagger, labels_of
+from clinsift.learn.voting import StackedTagger, VotingTagger
 from clinsift.store import Parts
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.term import TermList
@@ -37,10 +38,12 @@ class Settings:
 
 
 _PAPER_GROUPS = ("words@1", "form@1", "drug@1", "dose@1", "route@1", "frequency@1", "duration@1", "reason@1")
+_ALMAZOV_GROUPS = ("wide-words@1", "shapes@1", "affixes@1", "parts-of-speech@1")
 METHODS = {
     "default": Settings("default", (*_PAPER_GROUPS, "stems@1", "vectors@1", "context@1"), (LAYOUT,)),
     "cascade": Settings("cascade", _PAPER_GROUPS, tuple(PAIR_GROUPS)),
     "baseline": Settings("baseline", ("words@1",), ("around-first@1", "around-second@1", "words-inside@1")),
+    **{name: Settings(name, _ALMAZOV_GROUPS, (LAYOUT,)) for name in ("crf2", "svm", "crf2-svm")},
 }
 
 
@@ -56,7 +59,9 @@ class Knowledge:
         self.regimens = RegimenReader(language)
 
     def token_groups(self, names: Sequence[str]) -> list[TokenGroup]:
-        groups = [group for group in token_groups(self.language, self.lexicon, self.word_classes) if group.name in names]
+        groups = [
+            group for group in token_groups(self.language, self.lexicon, self.word_classes) if group.name in names
+        ]
         if unknown := set(names) - {group.name for group in groups}:
             raise ValueError(f"it uses features that this release lacks ({', '.join(sorted(unknown))})")
         return groups
@@ -81,15 +86,15 @@ class Knowledge:
 class Extractor(NamedTuple):
     knowledge: Knowledge
     settings: Settings
-    tagger: Tagger
+    tagger: SpanTagger
     linker: Classifier
     status: Classifier | None
 
     def extract(self, documents: Sequence[Document]) -> list[Annotated[MedicationEvent]]:
         notes = [self.knowledge.reader.read(document) for document in documents]
         tagged = self.tagger.tag([to_sequences(note) for note in notes])
-        if LAYOUT in self.settings.pair_groups:
-            labels = self.tagger.labels
+        if self.settings.method == "default":
+            labels = labels_of(self.tagger)
             tagged = [with_pattern_hits(note, spans, labels) for note, spans in zip(notes, tagged, strict=True)]
         return [self.from_spans(note, spans) for note, spans in zip(notes, tagged, strict=True)]
 
@@ -120,5 +125,6 @@ class Extractor(NamedTuple):
         status = Classifier.from_parts(parts, "status") if "status/labels.json" in parts else None
         if status and not set(status.labels) <= set(TAKING):
             raise ValueError("status/labels.json holds an unknown status")
-        tagger = Tagger.from_parts(parts, "tagger", knowledge.token_groups(settings.token_groups))
+        kind: Any = {"svm": VotingTagger, "crf2-svm": StackedTagger}.get(settings.method, Tagger)
+        tagger = kind.from_parts(parts, "tagger", knowledge.token_groups(settings.token_groups))
         return cls(knowledge, settings, tagger, Classifier.from_parts(parts, "linker"), status)

@@ -5,25 +5,31 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from clinsift.core import Annotated, ModelError, TrainingOptions
+from clinsift.core import Annotated, Document, ModelError, TrainingOptions
 from clinsift.jobs.medications.evaluation import compare_documents
 from clinsift.jobs.medications.extractor import METHODS, Extractor, Knowledge
 from clinsift.jobs.medications.gold import canonical, label_map
-from clinsift.lang import Language
+from clinsift.lang import Language, is_cyrillic
 from clinsift.lang.word_classes import WordClasses
+from clinsift.learn.tagger import labels_of
 from clinsift.scoring import Comparison
 from clinsift.terms.term import TermList
 
 Gold = Sequence[Annotated[Any]]
 
 methods = tuple(METHODS)
+languages = ("en", "ru")
 error_tables = ("mentions", "links")
 restore = Extractor.from_parts
 
 
+def language_of(document: Document) -> str:
+    return "ru" if is_cyrillic(document.text) else "en"
+
+
 def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | None) -> list[Annotated[Any]]:
     """Bring gold into the job's labels, with a warning that counts any left out."""
-    names = label_map(gold, labels, own=extractor.tagger.labels if extractor else ())
+    names = label_map(gold, labels, own=labels_of(extractor.tagger) if extractor else ())
     left_out = Counter(
         mention.label for annotated in gold for mention in annotated.mentions if mention.label not in names
     )
@@ -40,17 +46,19 @@ def train(
     gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Extractor, dict[str, Any]]:
     """Return the extractor, and what its manifest should say of the training."""
-    from clinsift.jobs.medications import training
+    from clinsift.jobs.medications import ablation, training
 
     if not any(annotated.mentions for annotated in gold):
         raise ModelError("The gold documents hold no labelled mention.")
     settings = METHODS[options.method]
+    if "parts-of-speech@1" in settings.token_groups and not language.part_of_speech:
+        raise ModelError(f"Method {options.method} needs parts of speech, which language {language.code} lacks.")
     knowledge = Knowledge(language, WordClasses.of_language(language), terms)
     facts: dict[str, Any] = {"mentions": Counter(mention.label for annotated in gold for mention in annotated.mentions)}
     if options.ablate:
-        settings, facts["ablation"] = training.select_groups(gold, knowledge, settings, seed=options.seed)
+        settings, facts["ablation"] = ablation.select_groups(gold, knowledge, settings, options)
     facts["features"] = {"tagger": settings.token_groups, "linker": settings.pair_groups}
-    return training.train(gold, knowledge, settings, seed=options.seed, progress=options.progress), facts
+    return training.train(gold, knowledge, settings, options), facts
 
 
 def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:

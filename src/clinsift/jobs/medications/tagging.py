@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 
 from clinsift.features.pairs import TokenSpan
-from clinsift.features.tokens import MAX_REACH, WORD_FORM, WORDS, TokenGroup, stem_group, word_class_group
+from clinsift.features.tokens import WORD_FORM, WORDS, TokenGroup, almazov_groups, stem_group, word_class_group
 from clinsift.jobs.medications.note import DRUG_HITS, Note
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
@@ -27,11 +27,17 @@ def token_groups(language: Language, lexicon: Lexicon, word_classes: WordClasses
         suspect = len(norm) > 4 and norm.isalpha() and not word_classes.is_ordinary(norm)
         return ["misspelt"] if suspect and (norm,) not in lexicon.terms and lexicon.fuzzy((norm,)) else []
 
-    groups = [WORDS, *WORD_FORM, word_class_group(language, word_classes), stem_group(language), TokenGroup("drug@1", "word", 1, misspelling)]
+    groups = [
+        WORDS,
+        *WORD_FORM,
+        word_class_group(language, word_classes),
+        stem_group(language),
+        TokenGroup("drug@1", "word", 1, misspelling),
+    ]
     for name, (hits, letters) in _EVIDENCE.items():
-        groups.append(TokenGroup(name, "hit", MAX_REACH, _among("hit=", {f"{p}-{hit}" for hit in hits for p in "BI"})))
+        groups.append(TokenGroup(name, "hit", 2, _among("hit=", {f"{p}-{hit}" for hit in hits for p in "BI"})))
         groups.append(TokenGroup(name, "letter", 1, _among("letter=", set(letters))))
-    return [*groups, TokenGroup("context@1", "context", 0, _context_features)]
+    return [*groups, *almazov_groups(language), TokenGroup("context@1", "context", 0, _context_features)]
 
 
 def to_sequences(note: Note) -> Sequences:

@@ -1,28 +1,26 @@
 """Training the medication cascade under each named method."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from clinsift.core import Annotated, Progress
+from clinsift.core import Annotated, TrainingOptions
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.extractor import Extractor, Knowledge, Settings
 from clinsift.jobs.medications.gold import token_spans
-from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene, link, with_pattern_hits
+from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene, with_pattern_hits
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, TAKING
 from clinsift.jobs.medications.status.classifier import status_features
 from clinsift.jobs.medications.tagging import to_sequences
-from clinsift.learn import fit
+from clinsift.learn import almazov, fit
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.selection import ablate, folds
-from clinsift.learn.tagger import Tagger, bio_tags
+from clinsift.learn.tagger import SpanTagger, bio_tags
 
 L1, L2, ITERATIONS = 0.05, 0.2, 100
 _FEWEST_STATUS_EXAMPLES = 300  # with fewer, the rules alone do better
 _STANDALONE_SHARE = 0.2
-_ABLATION_FOLDS = 3
 
 
 class Example(NamedTuple):
@@ -35,7 +33,7 @@ class Example(NamedTuple):
 
 
 def train(
-    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, *, seed: int, progress: Progress | None
+    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, options: TrainingOptions
 ) -> Extractor:
     examples = prepare(gold, knowledge)
     counts = Counter(span.label for example in examples for span in example.spans)
@@ -46,9 +44,9 @@ def train(
     return Extractor(
         knowledge,
         replace(settings, standalone=sorted(standalone)),
-        train_tagger(examples, knowledge, settings.token_groups, progress),
-        train_linker(examples, knowledge, settings.pair_groups, seed),
-        train_status(examples, knowledge, seed) if settings.method == "default" else None,
+        train_tagger(examples, knowledge, settings.token_groups, options),
+        train_linker(examples, knowledge, settings.pair_groups, options.seed),
+        train_status(examples, knowledge, options.seed) if settings.method == "default" else None,
     )
 
 
@@ -77,12 +75,14 @@ def prepare(gold: Sequence[Annotated[Any]], knowledge: Knowledge) -> list[Exampl
 
 
 def train_tagger(
-    examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], progress: Progress | None = None
-) -> Tagger:
+    examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], options: TrainingOptions
+) -> SpanTagger:
     texts = [to_sequences(example.note) for example in examples]
     tags = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
+    if options.method in almazov.METHODS:
+        return almazov.train_tagger(knowledge.token_groups(groups), texts, tags, knowledge.language, options)
     return fit.fit_tagger(
-        knowledge.token_groups(groups), texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, progress=progress
+        knowledge.token_groups(groups), texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, progress=options.progress
     )
 
 
@@ -123,44 +123,6 @@ def train_status(examples: Sequence[Example], knowledge: Knowledge, seed: int) -
         return None
     drugs = [features for document in documents for features in document]
     return fit.fit_classifier(drugs, answers, fit.shared_features(documents), strength=0.5, seed=seed)
-
-
-def select_groups(
-    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, *, seed: int
-) -> tuple[Settings, dict[str, dict[str, float]]]:
-    """Choose each stage's feature groups by ablation, on folds of the training notes alone."""
-    splits = [
-        (prepare(train, knowledge), prepare(held, knowledge)) for train, held in folds(gold, _ABLATION_FOLDS, seed)
-    ]
-
-    def cross_validated(
-        stage: Callable[[list[Example], list[Example], Sequence[str]], tuple[set[Any], set[Any]]],
-    ) -> Callable[[Sequence[str]], float]:
-        def f1(groups: Sequence[str]) -> float:
-            results = [stage(train, held, groups) for train, held in splits]
-            return 2 * sum(len(a & b) for a, b in results) / max(sum(len(a) + len(b) for a, b in results), 1)
-
-        return f1
-
-    def tagging(train: list[Example], held: list[Example], groups: Sequence[str]) -> tuple[set[Any], set[Any]]:
-        tagged = train_tagger(train, knowledge, groups).tag([to_sequences(e.note) for e in held])
-        wanted = {(number, *span[:3]) for number, example in enumerate(held) for span in example.spans}
-        return wanted, {(number, *span[:3]) for number, spans in enumerate(tagged) for span in spans}
-
-    def linking(train: list[Example], held: list[Example], groups: Sequence[str]) -> tuple[set[Any], set[Any]]:
-        linker = train_linker(train, knowledge, groups, seed)
-        scenes = [knowledge.scene(example.note, example.spans) for example in held]
-        wanted = {(number, *pair) for number, example in enumerate(held) for pair in example.links}
-        return wanted, {
-            (number, scene.spans[candidate.drug], scene.spans[candidate.attribute])
-            for number, scene in enumerate(scenes)
-            for candidate, _ in link(scene, linker, groups)
-        }
-
-    token_groups, tagger_scores = ablate(settings.token_groups, cross_validated(tagging))
-    pair_groups, linker_scores = ablate(settings.pair_groups, cross_validated(linking))
-    chosen = replace(settings, token_groups=token_groups, pair_groups=pair_groups)
-    return chosen, {"tagger": tagger_scores, "linker": linker_scores}
 
 
 def _nearest_links(scene: Scene) -> set[tuple[TokenSpan, TokenSpan]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, Step, to_dosage
 from clinsift.jobs.medications.dosage.values import (
     Amount,
     Timing,
@@ -14,7 +15,6 @@ from clinsift.jobs.medications.dosage.values import (
     read_duration,
     read_timing,
 )
-from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, Step, to_dosage
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import Dosage, Quantity
@@ -217,7 +217,9 @@ class RegimenReader:
         if bracketed:
             return False
         timing = step.timing
-        scheduled = bool(timing.scheme or timing.frequency or timing.when or timing.weekdays or timing.single or step.duration)
+        scheduled = bool(
+            timing.scheme or timing.frequency or timing.when or timing.weekdays or timing.single or step.duration
+        )
         if step.count and not step.amounts:
             return False
         return (scheduled and not amount.quantity.per) or any(step.rivals(amount, other) for other in step.amounts)

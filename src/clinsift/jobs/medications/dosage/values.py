@@ -110,9 +110,7 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
     """Read "400-600 mg", "5/325 mg", "250 mg/5 mL", "15 mg/kg/day" or a bare number."""
     letters, values = note.letters, note.values
     if letters[first:stop] == "nCn":  # adrenaline 1:1000 is a gram in a litre
-        return Amount(
-            Quantity(_digits(note, first), "g", per=Quantity(_digits(note, first + 2), "mL"))
-        )
+        return Amount(Quantity(_digits(note, first), "g", per=Quantity(_digits(note, first + 2), "mL")))
     end = next((i for i in range(first + 1, stop) if letters[i] in "sE" and _opens_basis(note, i + 1, stop)), stop)
     found = numbers(note, first, end)
     if not found:

@@ -54,7 +54,12 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
         for cue in verdict.cues[-1:]:
             phrase = " ".join(norms[cue.first : cue.stop])
-            features += ["cue=" + phrase, f"cue={phrase} {facts[11]}", *(f"cue={phrase} {time}" for time in times), f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}"]
+            features += [
+                "cue=" + phrase,
+                f"cue={phrase} {facts[11]}",
+                *(f"cue={phrase} {time}" for time in times),
+                f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}",
+            ]
         examples.append(features)
     return examples
 

@@ -58,7 +58,11 @@ def stronger(earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
     if not (earlier and later):
         return earlier or later
     decided = earlier.rule in ("before", "switch") and earlier.status != "current"
-    if decided and later.status in ("current", "started", "past") and (later.rule != "later" or earlier.status not in ("started", "past")):
+    if (
+        decided
+        and later.status in ("current", "started", "past")
+        and (later.rule != "later" or earlier.status not in ("started", "past"))
+    ):
         return earlier
     return earlier if later.rule == "conditional" and TAKING[earlier.status] else later
 

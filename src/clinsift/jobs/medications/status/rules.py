@@ -110,7 +110,9 @@ def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict
             continue
         low, high = sorted((hint.stop, drug.first))
         between = sentence.loose(low, high)
-        if ";" in between or not (_one_list(sentence, low, high) or (hint.role != "missed" and hint.first < drug.first)):
+        if ";" in between or not (
+            _one_list(sentence, low, high) or (hint.role != "missed" and hint.first < drug.first)
+        ):
             continue
         if hint.role == "missed":
             if sentence.shortly_before(hint, ["not"], 3):

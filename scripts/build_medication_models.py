@@ -1,4 +1,4 @@
-"""Rebuild the built-in medication model:  python scripts/build_models.py DATA_FOLDER"""
+"""Rebuild the built-in medication models:  python scripts/build_medication_models.py DATA_FOLDER [LANG]"""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from clinsift.jobs.medications.note import Note, NoteReader
 from clinsift.lang import get_language
 from clinsift.terms.lexicon import Lexicon
 
-TARGET = Path(__file__).parents[1] / "src/clinsift/models/medications-en.model"
+MODELS = Path(__file__).parents[1] / "src/clinsift/models"
 GENERATED_NOTES = 1200
 PHEE_SENTENCES = 500
 _HIT_LABELS = {"count": "dose", **{label: label for label in ("dose", "frequency", "duration", "route", "form")}}
@@ -83,7 +83,7 @@ def _mention(note: Note, first: int, stop: int, label: str) -> Mention:
     )
 
 
-def training_gold(data: Path, notes: Sequence[Gold]) -> Iterable[Gold]:
+def english_gold(data: Path, notes: Sequence[Gold]) -> Iterable[Gold]:
     """Our labelled `notes`, the two case-report corpora, and generated variety."""
     language = get_language("en")
     reader, generator = NoteReader(language, Lexicon(language)), Generator(language)
@@ -94,11 +94,23 @@ def training_gold(data: Path, notes: Sequence[Gold]) -> Iterable[Gold]:
     yield from generator.notes(GENERATED_NOTES)
 
 
-def main(data: Path) -> None:
-    notes = [*corpora.labelled_notes(data, "train"), *corpora.written_notes()]
-    clinsift.train("medications", training_gold(data, notes)).save(TARGET)
-    print(f"Wrote {TARGET.name}")
+def russian_gold(data: Path, notes: Sequence[Gold]) -> Iterable[Gold]:
+    """Our labelled `notes`, and copies with other names, many invented, from which it learns to read context."""
+    generator = Generator(get_language("ru"))
+    yield from notes
+    for unknown in (0.3, 0.7):
+        yield from (generator.renamed(gold, unknown) for gold in notes if gold.mentions)
+
+
+GOLD = {"en": english_gold, "ru": russian_gold}
+
+
+def main(data: Path, languages: Sequence[str]) -> None:
+    for lang in languages:
+        notes = [*corpora.labelled_notes(data, "train", lang), *corpora.written_notes(lang)]
+        clinsift.train("medications", GOLD[lang](data, notes), lang=lang).save(MODELS / f"medications-{lang}.model")
+        print(f"Wrote medications-{lang}.model")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or list(GOLD))

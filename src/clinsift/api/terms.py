@@ -1,0 +1,36 @@
+"""Working with drug names: analogues, and names worth adding."""
+
+from collections.abc import Iterable
+
+from clinsift.api.jobs import get_job
+from clinsift.api.model import Model, Terms, load, term_lists
+from clinsift.core import Document, Failure, InputError, ModelError
+from clinsift.jobs.medications.extractor import Extractor
+from clinsift.jobs.medications.suggestions import Suggestion, merged, unlisted_names
+from clinsift.lang import Language, get_language
+from clinsift.terms.analogues import Analogues, find_analogues
+from clinsift.terms.lexicon import Key
+
+
+def drug_languages() -> list[Language]:
+    return [get_language(code) for code in get_job("medications").languages]
+
+
+def analogues(name: str, *, terms: Terms = None) -> Analogues:
+    """Return the other products, Russian and English, that have this drug's active substances."""
+    return find_analogues(name, drug_languages(), term_lists(terms))
+
+
+def suggest(documents: Iterable[str | Document | Failure], model: Model | None = None) -> list[Suggestion]:
+    """Return the drug names that the model finds in these notes and the term lists lack, commonest first."""
+    model = model or load("medications")
+    found: dict[Key, Suggestion] = {}
+    for result in model.extract_many(documents):
+        if isinstance(result, Failure):
+            raise InputError(result.error)
+        extractor = model.trained(result.document).extractor
+        if not isinstance(extractor, Extractor):
+            raise ModelError("Only a medication model can suggest drug names.")
+        for key, suggestion in unlisted_names(result, extractor.knowledge.lexicon):
+            found[key] = merged(found[key], suggestion) if key in found else suggestion
+    return sorted(found.values(), key=lambda suggestion: (-suggestion.count, suggestion.name))

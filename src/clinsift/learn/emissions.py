@@ -1,0 +1,113 @@
+"""The scores that token features give each output, summed once per distinct symbol."""
+
+import threading
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from clinsift.features.tokens import Columns, TokenGroup
+from clinsift.learn.chain import Floats, Indices
+
+EDGE = "edge"  # the feature of the places beyond either end of a sentence
+
+_MAX_CACHED_SCORES = 4_000_000
+_MAX_SCORES_AT_ONCE = 600_000
+
+
+class Sequences(NamedTuple):
+    """One text: its columns, and the first token of each sentence followed by the number of tokens."""
+
+    columns: Columns
+    bounds: Sequence[int]
+
+
+class Block(NamedTuple):
+    """Some sentences of a batch: their place among its tokens, their scores, and each one's first row and length."""
+
+    tokens: slice
+    scores: Floats
+    starts: Indices
+    lengths: Indices
+
+
+def window_reach(groups: Sequence[TokenGroup]) -> int:
+    return max(group.reach for group in groups)
+
+
+class Emissions:
+    """`weights[feature, place, output]` counts when the token at that place in the window has the feature."""
+
+    def __init__(self, groups: Sequence[TokenGroup], features: Sequence[str], weights: Floats) -> None:
+        self._reach, self._outputs = window_reach(groups), weights.shape[2]
+        rows = dict(zip(features, range(len(features)), strict=True))
+        self._caches = {
+            column: _Cache([group for group in groups if group.column == column], rows, weights)
+            for column in dict.fromkeys(group.column for group in groups)
+        }
+        if EDGE in rows:
+            widest = max(self._caches.values(), key=lambda cache: cache.reach)
+            widest.table[:, 0] = weights[rows[EDGE]]
+        self._lock = threading.Lock()
+
+    def blocks(self, texts: Sequence[Sequences]) -> Iterator[Block]:
+        """Yield the scores of all the texts' tokens, in blocks of bounded size."""
+        lengths = np.fromiter((stop - first for text in texts for first, stop in pairwise(text.bounds)), np.intp)
+        edges = np.concatenate([[0], np.cumsum(lengths)])
+        columns = {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in self._caches}
+        cuts = np.searchsorted(edges, range(0, edges[-1], _MAX_SCORES_AT_ONCE // self._outputs))
+        for first, stop in pairwise(sorted({*cuts.tolist(), len(lengths)})):
+            tokens, sizes = slice(edges[first], edges[stop]), lengths[first:stop]
+            scores = self._scores({name: column[tokens] for name, column in columns.items()}, sizes)
+            yield Block(tokens, scores, edges[first:stop] - edges[first], sizes)
+
+    def _scores(self, columns: Columns, lengths: Indices) -> Floats:
+        count = int(lengths.sum())
+        # Lay the sentences out with edge symbols between them, so a window is a plain shift.
+        places = np.arange(count) + self._reach * np.repeat(np.arange(1, len(lengths) + 1), lengths)
+        scores = np.zeros((count, self._outputs), np.float32)
+        padded = np.zeros(places[-1] + self._reach + 1, np.intp)
+        with self._lock:
+            for name, cache in self._caches.items():
+                padded[places] = cache.numbers(columns[name])
+                for offset in range(-cache.reach, cache.reach + 1):
+                    scores += cache.table[offset + self._reach].take(padded.take(places + offset), axis=0)
+        return scores
+
+
+class _Cache:
+    """The summed weights of each symbol of one column, as `table[place, symbol number, output]`. 0 is the edge."""
+
+    def __init__(self, groups: list[TokenGroup], rows: dict[str, int], weights: Floats) -> None:
+        self.reach = window_reach(groups)
+        self.table = np.zeros((weights.shape[1], 1, weights.shape[2]), np.float32)
+        self._describers = [group.describe for group in groups]
+        self._rows, self._weights = rows, weights
+        self._numbers: dict[Hashable, int] = {}
+
+    def numbers(self, symbols: Sequence[Hashable]) -> Indices:
+        if len(self._numbers) * self.table[:, 0].size > _MAX_CACHED_SCORES:
+            self._numbers.clear()
+        if unseen := set(symbols).difference(self._numbers):
+            self._add(list(unseen))
+        return np.fromiter(map(self._numbers.__getitem__, symbols), np.intp, len(symbols))
+
+    def _add(self, symbols: list[Hashable]) -> None:
+        first = len(self._numbers) + 1
+        stop = first + len(symbols)
+        if stop > self.table.shape[1]:
+            self.table = np.pad(self.table, ((0, 0), (0, stop + stop // 4 - self.table.shape[1]), (0, 0)))
+        rows = self._rows
+        found = [
+            [rows[name] for describe in self._describers for name in describe(symbol) if name in rows]
+            for symbol in symbols
+        ]
+        counts = np.fromiter(map(len, found), np.intp, len(found))
+        flat, starts = np.fromiter(chain.from_iterable(found), np.intp), np.cumsum(counts) - counts
+        sums = np.zeros((len(symbols), *self._weights.shape[1:]), np.float32)
+        for nth in range(counts.max()):
+            having = np.flatnonzero(counts > nth)
+            sums[having] += self._weights.take(flat[starts[having] + nth], axis=0)
+        self.table[:, first:stop] = sums.transpose(1, 0, 2)
+        self._numbers.update(zip(symbols, range(first, stop), strict=True))
