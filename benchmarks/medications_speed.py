@@ -21,15 +21,18 @@ import corpora
 import pycrfsuite
 
 import clinsift
-from clinsift.features.tokens import MAX_REACH, TokenGroup
+from clinsift.features.tokens import TokenGroup
 from clinsift.jobs.medications import training
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn import fit
-from clinsift.learn.tagger import EDGE, WINDOW, Sequences, Tagger, bio_tags
+from clinsift.learn.emissions import EDGE
+from clinsift.learn.encoder import vocabulary
+from clinsift.learn.tagger import Sequences, Tagger, bio_tags
 
 PEER = Path(__file__).with_name("medspacy_peer.py")
 CLINSIFT = Path(sys.executable).with_name("clinsift")
 REPEATS = 3
+MAX_REACH, WINDOW = 2, 5
 
 
 def fastest(run: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
@@ -51,7 +54,7 @@ def whole_job(notes: list[Path], peer: list[object]) -> None:
     characters = sum(map(len, texts))
     first, later, theirs = [], [], []
     for _ in range(REPEATS):
-        model = clinsift.load("medications")
+        model = clinsift.load("medications", lang="en")
         for times in (first, later):
             start = time.process_time()
             for result in model.extract_many(texts):
@@ -100,7 +103,7 @@ def feature_dictionaries(
 
 def tagger(notes: list[Path], scratch: Path) -> None:
     """One CRF, decoded by both. Both start from the same tokenised columns; ours also computes marginals."""
-    extractor = clinsift.load("medications").extractor
+    extractor = clinsift.load("medications").trained().extractor
     knowledge, groups = extractor.knowledge, list(extractor.tagger.groups)
     examples = training.prepare(list(corpora.written_notes()), knowledge)
     texts = [to_sequences(example.note) for example in examples]
@@ -108,7 +111,7 @@ def tagger(notes: list[Path], scratch: Path) -> None:
     trained = fit.fit_tagger(
         groups, texts, tags, l1=training.L1, l2=training.L2, iterations=50, keep_native=scratch / "crf"
     )
-    rows = {name: row for row, name in enumerate(fit.tagger_vocabulary(groups, texts, tags))}
+    rows = {name: row for row, name in enumerate(vocabulary(groups, texts, tags))}
     native = pycrfsuite.Tagger()
     native.open(str(scratch / "crf"))
     inputs = [to_sequences(knowledge.reader.read(document)) for document in clinsift.read_documents(notes)]
@@ -131,6 +134,24 @@ def tagger(notes: list[Path], scratch: Path) -> None:
     )
 
 
+def russian(data: Path, notes: list[Path], peer_python: str) -> None:
+    """Our two languages and natasha's NER, each on its first pass."""
+    table = data / "russian/rumedprime/notes.csv"
+    rates = {}
+    for lang, source in (("en", notes), ("ru", table)):
+        texts = [document.text for document in clinsift.read_documents(source)]
+        times = []
+        for _ in range(REPEATS):
+            model, start = clinsift.load("medications", lang=lang), time.process_time()
+            for result in model.extract_many(texts):
+                json.dumps(clinsift.to_json(result))
+            times.append(time.process_time() - start)
+        rates[lang] = sum(map(len, texts)) / min(times)
+    theirs = float(output_of(peer_python, PEER.with_name("natasha_peer.py"), table))
+    print(f"Russian: {rates['ru']:,.0f} characters/s, {rates['ru'] / rates['en']:.2f} x English; ", end="")
+    print(f"natasha NER {theirs:,.0f}, {rates['ru'] / theirs:.1f} x")
+
+
 def memory(notes: list[Path], counts: list[int], scratch: Path) -> None:
     """Each note gets new words and numbers, so that caches must keep turning over."""
     rng = random.Random(0)
@@ -149,19 +170,21 @@ def memory(notes: list[Path], counts: list[int], scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has medspaCy")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has medspaCy and natasha")
     parser.add_argument("--notes", type=int, default=100_000, help="size of the larger memory run")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     notes = sorted((arguments.data / "medications/aci-notes").glob("*.txt"))
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        terms = clinsift.load("medications").extractor.knowledge.lexicon.terms.values()
+        terms = clinsift.load("medications").trained().extractor.knowledge.lexicon.terms.values()
         (scratch / "names").write_text("\n".join(term.name for term in terms), encoding="utf-8")
         peer = [arguments.peer_python, PEER, scratch / "names"]
         whole_job(notes, peer)
         start_up(notes[0], peer)
         tagger(notes, scratch)
+        russian(arguments.data, notes, arguments.peer_python)
         memory(notes, [1000, arguments.notes], scratch)
 
 

@@ -1,6 +1,6 @@
 """medspaCy set up for the same job: sentences, a matcher with our drug names, ConText and sections.
 
-Run by speed.py as:  medspacy_peer.py NAMES_FILE NOTE...   Prints the seconds spent on the notes.
+Run by medications_speed.py as:  medspacy_peer.py NAMES_FILE NOTE...   Prints the seconds spent on the notes.
 """
 
 import sys

@@ -73,7 +73,7 @@ def in_our_conventions(gold: Gold, reader: NoteReader) -> Gold:
 
 
 _NOT_DRUGS = frozenset(
-    "anesthesia anaesthesia sedation sedated plasma oxygen therapy treatment support resuscitation mixture rbc cells".split()
+    ["anesthesia", "anaesthesia", "sedation", "sedated", "plasma", "oxygen", "therapy", "treatment", "support", "resuscitation", "mixture", "rbc", "cells"]
 )
 
 

@@ -113,3 +113,17 @@ def _phee_mentions(treatment: dict[str, Any], role: str, label: str) -> Iterator
     for texts, starts in zip(argument["text"], argument["start"], strict=True):
         spans = tuple(sorted(Span(start, start + len(text)) for text, start in zip(texts, starts, strict=True)))
         yield Mention(label, spans, " ".join(texts))
+
+
+def rumedner(data: Path, split: str) -> Iterator[Gold]:
+    """RuMedNER's sentences under its own six labels. The sentences of a review count as one patient's."""
+    for line in (data / f"russian/rumedner/{split}_v1.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        text, mentions = "", []
+        for token, tag in zip(row["tokens"], row["ner_tags"], strict=True):
+            start, text = len(text), text + token + " "
+            if tag[0] == "I" and mentions and (mentions[-1].label, mentions[-1].end) == (tag[2:], start - 1):
+                start = mentions.pop().start
+            if tag != "O":
+                mentions.append(Mention(tag[2:], (Span(start, len(text) - 1),), text[start:-1]))
+        yield Annotated(Document(row["idx"], text, meta={"patient": row["idx"].split(".")[0]}), tuple(mentions))

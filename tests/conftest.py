@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -24,3 +27,28 @@ def model(_no_installed_terms):
 def records(model):
     """Return the JSON records of a text."""
     return lambda text: clinsift.to_json(model.extract(text))["records"]
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run the command line in a process of its own."""
+
+    def run_command(*arguments, stdin="", expect=0, **environment):
+        command = [sys.executable, "-c", "from clinsift.cli.main import main; main()", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment)
+        assert done.returncode == expect, done.stderr
+        return done
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def tiny_gold():
+    return clinsift.read(Path(__file__).parents[1] / "examples" / "annotated")
+
+
+@pytest.fixture(scope="session")
+def tiny_model_file(tiny_gold, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "tiny.model"
+    clinsift.train("medications", tiny_gold).save(path)
+    return path

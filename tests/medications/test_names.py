@@ -62,8 +62,14 @@ def test_indications_decide_between_reasons(model):
 
 def test_a_word_between_two_drugs_is_not_repaired():
     lexicon = Lexicon(get_language("en"))
-    assert lexicon.fuzzy(("prednisolne",)).ingredients == ("prednisolone",)
-    assert lexicon.fuzzy(("prednisole",)) is None
+    assert lexicon.fuzzy(("prednisolonee",)).ingredients == ("prednisolone",)
+    assert lexicon.fuzzy(("prednisolne",)) is None  # as near to prednisone
+
+
+@pytest.mark.parametrize("name", ["clotiazepam", "ciclotropium", "hydroxyzine"])
+def test_a_real_drug_is_never_taken_for_another(model, name):
+    (event,) = model.extract(f"Start {name} 10 mg daily.").records
+    assert event.ingredients in ((), (name,))
 
 
 def test_built_in_names_cover_1500_ingredients():

@@ -12,7 +12,9 @@ _LINKED_COLUMNS = 4  # a table with an `english` column in place of codes, class
 def built_in_terms(language: Language) -> Iterator[Term]:
     """Yield the terms; where two share a name, the later one holds."""
     for drug_class, treats, names in language.rows("classes.tsv"):
-        yield from _named(names, "class", Term("", "class", (), (), drug_class, _topics(treats)))
+        for term in _named(names, "class", Term("", "class", (), (), drug_class, _topics(treats))):
+            is_brand = term.name[0].isupper() and term.name[1].islower()
+            yield term._replace(kind="brand") if is_brand else term
     rows = list(language.rows("drugs"))
     yield from _linked(rows) if rows and len(rows[0]) == _LINKED_COLUMNS else _coded(rows)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -18,6 +19,7 @@ _DRUG_SOURCES = ("rxnorm", "drugbank", "grls")
 _SHORTEST_REPAIR = 5
 _SHORTEST_TWO_EDIT_REPAIR = 9
 _LONGEST_WORD = 40
+_SOUNDS = str.maketrans("kszз", "cccс", "aeiouyhаеиоуыюяйь")
 
 
 class Lexicon:
@@ -71,6 +73,9 @@ class Lexicon:
         if not near or near[0][1] == 0:
             return None
         best: list[str] = [candidate for candidate, distance, _ in near if distance == near[0][1]]
+        # Two real drugs can be two letters apart, but then they do not sound alike.
+        if near[0][1] > 1 and _outline(word) != _outline(best[0]):
+            return None
         meanings = {term.ingredients if (term := self.terms.get((name,))) else name for name in best}
         return best[0] if len(meanings) == 1 else None
 
@@ -112,6 +117,11 @@ class Lexicon:
             drug_class=term.drug_class or (parts[0].drug_class if len(parts) == 1 else None),
             treats=term.treats.union(*(part.treats for part in parts)),
         )
+
+
+def _outline(word: str) -> str:
+    """The consonants, with those that sound alike merged and none doubled."""
+    return "".join(sound for sound, _ in groupby(word.replace("ph", "f").translate(_SOUNDS)))
 
 
 def _merged_codes(old: Iterable[Code], new: tuple[Code, ...]) -> tuple[Code, ...]:

@@ -106,14 +106,18 @@ def _has_stray_number(scene: Scene, drug: int, attributes: dict[int, float], cla
     if following < len(scene.drugs):
         stop = min(stop, scene.spans[scene.drugs[following]].first)
     for hit in note.hits_within(max(first, span.first - 3), stop):
-        if hit.label in ("dose", "count", "number") and claimed.isdisjoint(range(hit.first, hit.stop)):
-            lead = note.tokens.norms[max(hit.first - 4, first) : hit.first]
-            explained = not (
-                note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:])
-            )
-            if not explained and (hit.label != "number" or hit.first in edges or hit.stop in edges):
-                return True
+        beside = hit.label == "number" and (hit.first in edges or hit.stop in edges)
+        unclaimed = claimed.isdisjoint(range(hit.first, hit.stop))
+        if unclaimed and (beside or hit.label in ("dose", "count")) and not _is_limit(scene, hit):
+            return True
     return False
+
+
+def _is_limit(scene: Scene, span: TokenSpan) -> bool:
+    """Whether the span states a maximum or a quantity supplied, which is no part of the regimen."""
+    note = scene.note
+    lead = note.tokens.norms[max(span.first - 4, note.bounds[note.sentence_of(span.first)]) : span.first]
+    return not (note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:]))
 
 
 def _event(
@@ -131,9 +135,12 @@ def _event(
     spans = [scene.spans[position] for position in attributes]
     regimen = regimens.read(note, drug, name, verdict.status, spans)
     doubts = [_NAME_DOUBTS.get(written.match), verdict.doubt, *regimen.doubts]
+    if name.match == "exact" and not name.term.ingredients:
+        doubts.append("the ingredients of this brand vary or are not listed")
     if drug.score < _SURE:
         doubts.append("this may not be a medication")
-    if any(score < _SURE and scene.spans[at].label in ("dose", "frequency") for at, score in attributes.items()):
+    weak = [scene.spans[at] for at, score in attributes.items() if score < _SURE]
+    if any(span.label in ("dose", "frequency") and not _is_limit(scene, span) for span in weak):
         doubts.append("a dose or frequency may belong to something else")
     if _has_stray_number(scene, group[-1], attributes, claimed):
         doubts.append("a number near the drug was not read as its dose")

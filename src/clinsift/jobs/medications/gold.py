@@ -12,12 +12,11 @@ from clinsift.jobs.medications.records import DRUG, LABELS
 # What the common corpora (i2b2, n2c2, MACCROBAT, Med7) call our labels.
 _ALIASES = {
     **{label: label for label in LABELS},
-    **dict.fromkeys(("medication", "medicine", "med", "drugname", "drug_name"), DRUG),
+    **dict.fromkeys(("medication", "medicine", "med"), DRUG),
     **dict.fromkeys(("dosage", "strength"), "dose"),
     **dict.fromkeys(("mode", "administration"), "route"),
     "freq": "frequency",
     "indication": "reason",
-    "drugform": "form",
 }
 _MOSTLY = 0.5
 

@@ -19,7 +19,11 @@ class Name(NamedTuple):
     @property
     def identity(self) -> frozenset[str] | str:
         """Equal for two mentions of one drug."""
-        return frozenset(self.term.ingredients) or self.term.drug_class or self.term.name.lower()
+        return (
+            frozenset(self.term.ingredients)
+            or (self.match == "class" and self.term.drug_class)
+            or self.term.name.lower()
+        )
 
 
 class NameResolver:
@@ -50,7 +54,7 @@ class NameResolver:
             match = "partial" if len(strangers) > len(repaired) else "fuzzy" if repaired else "exact"
             return Name(_joined(specific), match)
         if parts:
-            return Name(parts[0], "class")
+            return _named(parts[0], "exact")
         text = note.tokens.text_of(span.first, span.stop)
         general = note.letters[span.stop - 1] in "Mf"  # "stomach medication", "her cream"
         return Name(Term(text, "class" if general else "generic", ()), "class" if general else "unknown")

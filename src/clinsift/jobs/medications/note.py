@@ -47,11 +47,28 @@ class Note:
         return self.hits[low : bisect_left(self.hits, (stop,), low)]
 
 
-def _mend_decimals(tokens: Tokens, letters: list[str]) -> None:
-    """Mark the comma of "1, 5 мг" as a decimal point, where the number follows a name or a lead word."""
-    for found in re.finditer("(?<=[D_i])njn(?=[uf])", "".join(letters)):
-        if tokens.norms[found.start() + 1] == "," and len(tokens.norms[found.end() - 1]) <= 2:
+def _mend_decimals(tokens: Tokens, letters: list[str], values: dict[int, Any]) -> None:
+    """Where the comma is the decimal sign, "1, 5 мг" is one number and "в 20.00" is a time."""
+    spelling, norms = "".join(letters), tokens.norms
+    for found in re.finditer("njn(?=[uf])", spelling):
+        if norms[found.start() + 1] == "," and len(norms[found.start()]) <= 2 >= len(norms[found.end() - 1]):
             letters[found.start() + 1] = grammar.LETTERS["point"]
+    for found in re.finditer("(?<=[iu])n(?![uf])", spelling):
+        if clock := re.fullmatch(r"([01]?\d|2[0-3])\.([03]0)", norms[found.start()]):
+            letters[found.start()], values[found.start()] = grammar.LETTERS["when"], f"{clock[1]:0>2}:{clock[2]}"
+
+
+def _defined_abbreviations(tokens: Tokens, letters: list[str], values: dict[int, Any]) -> Iterator[tuple[int, int]]:
+    """Mark every "VPA" in a note that says "valproic acid (VPA)"."""
+    defined: dict[str, Term] = {}
+    for found in re.finditer(r"D_*B(\.)Z", "".join(letters)):
+        word, term = tokens.words[found.start(1)], values[found.start()]
+        if 2 <= len(word) <= 6 and sum(map(str.isupper, word)) >= 2 and word[0].lower() == term.name[0].lower():
+            defined[word] = term
+    for i, word in enumerate(tokens.words) if defined else ():
+        if word in defined and letters[i] == grammar.PLAIN:
+            letters[i], values[i] = "D", defined[word]
+            yield i, i + 1
 
 
 class NoteReader:
@@ -87,7 +104,9 @@ class NoteReader:
             elif letter in "iwAT":
                 self._settle_short_timing(tokens, first, letters, values)
         if self.language.decimal_comma:
-            _mend_decimals(tokens, letters)
+            _mend_decimals(tokens, letters, values)
+        if "D" in letters and "B" in letters:
+            listed = sorted({*listed, *_defined_abbreviations(tokens, letters, values)})
         drug_starts = {first for first, _ in listed if letters[first] == "D"}
         bounds = split_sentences(tokens, self.language, joined=joined, openers=drug_starts)
         spelling = "".join(letters)
@@ -172,14 +191,17 @@ class NoteReader:
             if not fits:
                 break
             stop = after + 1
-        if named and named[-1].label in DRUG_HITS and norms[named[-1].stop : first] in (["-"], ["/"]):
+        if named and named[-1].label in DRUG_HITS and norms[named[-1].stop : first] in (["-"], ["/"], ["+"]):
             earlier = values[named[-1].first]
             if isinstance(earlier, Term) and (combined := self.lexicon.combination(earlier, term)):
                 first, term = named.pop().first, combined
                 values[first] = term
-        prefix = max(first - 2, named[-1].stop if named else 0)
-        if "_".join(norms[prefix:first]) in self.language.words["name_prefixes"]:
-            first, values[prefix] = prefix, term
+        for prefix in range(max(first - 2, named[-1].stop if named else 0), first):
+            if "_".join(norms[prefix:first]) in self.language.words["name_prefixes"] and term.kind != "class":
+                if term.ambiguous or letters[prefix] != "M":  # "препараты железа", but not "препарат Конкор"
+                    term = term._replace(ambiguous=False)
+                    first, values[prefix] = prefix, term
+                break
         label = ("class" if term.kind == "class" else "drug") + "?" * term.ambiguous
         named.append(TokenSpan(first, stop, label, source="pattern"))
 

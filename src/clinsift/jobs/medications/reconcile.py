@@ -20,9 +20,9 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) ->
     groups: dict[Hashable, list[int]] = {}
     for position, event in enumerate(events):
         if event.status != "other_person":
-            groups.setdefault(frozenset(event.ingredients) or event.drug_class or event.drug.lower(), []).append(
-                position
-            )
+            groups.setdefault(
+                frozenset(event.ingredients) or (event.match == "class" and event.drug_class) or event.drug.lower(), []
+            ).append(position)
     deciding = {key: _deciding(events, sections, positions) for key, positions in groups.items()}
     taken = [event for event in deciding.values() if event.taking and event.ingredients]
     ingredients = Counter(name for event in taken for name in event.ingredients)

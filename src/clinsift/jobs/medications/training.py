@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 from clinsift.core import Annotated, TrainingOptions
@@ -16,10 +17,11 @@ from clinsift.jobs.medications.status.classifier import status_features
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn import almazov, fit
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.tagger import SpanTagger, bio_tags
+from clinsift.learn.tagger import SpanTagger, Tagger, bio_tags
 
 L1, L2, ITERATIONS = 0.05, 0.2, 100
 _FEWEST_STATUS_EXAMPLES = 300  # with fewer, the rules alone do better
+_NAME_PRIORS = {"drug": 2.0, "class": 1.0}  # chosen by cross-validation on MACCROBAT's training part
 _STANDALONE_SHARE = 0.2
 
 
@@ -37,7 +39,10 @@ def train(
 ) -> Extractor:
     examples = prepare(gold, knowledge)
     counts = Counter(span.label for example in examples for span in example.spans)
-    linked = Counter(span.label for example in examples for span in {tail for _, tail in example.links})
+    # Links that we inferred say nothing about which mentions the annotators would drop.
+    linked = Counter(
+        annotated.mentions[tail].label for annotated in gold for tail in {link.tail for link in annotated.links}
+    )
     standalone = [
         label for label in counts if label != DRUG and linked[label] < (1 - _STANDALONE_SHARE) * counts[label]
     ]
@@ -81,9 +86,19 @@ def train_tagger(
     tags = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
     if options.method in almazov.METHODS:
         return almazov.train_tagger(knowledge.token_groups(groups), texts, tags, knowledge.language, options)
-    return fit.fit_tagger(
+    tagger = fit.fit_tagger(
         knowledge.token_groups(groups), texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, progress=options.progress
     )
+    return _trusting_names(tagger) if options.method == "default" else tagger
+
+
+def _trusting_names(tagger: Tagger) -> Tagger:
+    """Add a prior for listed names. Annotators skip some mentions, from which a CRF learns to doubt the list."""
+    weights = tagger.weights.copy()
+    for part, (hit, prior) in product("BI", _NAME_PRIORS.items()):
+        if (feature := f"hit={part}-{hit}") in tagger.features and (tag := f"{part}-{DRUG}") in tagger.tags:
+            weights[tagger.features.index(feature), weights.shape[1] // 2, tagger.tags.index(tag)] += prior
+    return Tagger(tagger.groups, tagger.tags, tagger.features, weights, tagger.transitions)
 
 
 def train_linker(examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], seed: int) -> Classifier:

@@ -26,7 +26,7 @@ _PARTS = {
     "basis": "(?:[sE](?:n?u|k)|sp)",
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
     "per_period": "(?:[aEs]p|i(?:a|{range})?p|{interval}|a?[PH])",
-    "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
+    "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyft])|t{range}(?=[Es]p|[PH]))",
     "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
     "slot": "(?:nsn|n|h)",
     "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",

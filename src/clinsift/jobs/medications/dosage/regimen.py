@@ -59,6 +59,10 @@ class RegimenReader:
             position = piece.stop
         steps = [part for step in reading.steps if not step.is_empty() for part in _by_scheme(step)]
         _fill_gaps(steps)
+        openings = [note.tokens.norms[span.first - 1 : span.first + 1] for span in attributes if span.label == "reason"]
+        if any(self._says("episode_leads", words[:1]) and self._says("episodes", words[1:]) for words in openings):
+            for step in steps[-1:]:
+                step.timing = replace(step.timing, as_needed=True)
         current, previous = ([step for step in steps if step.superseded == old] for old in (False, True))
         if previous and status != "changed":
             reading.doubts.append("it is unclear whether the dose has changed")

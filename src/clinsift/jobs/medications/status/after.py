@@ -34,7 +34,8 @@ def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSp
         return None
     between = sentence.loose(drug.stop, hint.first)
     if hint.role == "switch":
-        replaced = following is not None and len(sentence.loose(hint.stop, following.first)) < LIST_GAP
+        gap = sentence.norms[hint.stop : following.first] if following else [";"]
+        replaced = len(gap) < LIST_GAP and ";" not in gap and "," not in gap
         verdict = Verdict("stopped", (hint,), "switch") if replaced else Verdict("changed", (hint,), "after")
     elif following and _has_object(sentence, hint, following) and sentence.any_of("clause_joints", between):
         return None

@@ -13,6 +13,7 @@ Linked = Mapping[int, Mapping[int, float]]
 _UNCUED = frozenset({"none", "distant", "listed"})
 # Statuses that differ only in time. An explicit word that a drug is not taken is questioned, but never overruled.
 _TIMES = frozenset({"current", "started", "past", "planned", "uncertain"})
+_TIMELESS = "timeless"
 _WINDOW = 8
 _SURE, _OVERRULE, _SUSPECT = 0.75, 0.55, 0.5
 
@@ -52,6 +53,8 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         features = [said + fact for fact in facts]
         features += ["rule=" + verdict.status, *verdict.roles, *(f"{time} {left}" for time in times)]
         features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
+        if not (left or right or times):
+            features.append(_TIMELESS)
         for cue in verdict.cues[-1:]:
             phrase = " ".join(norms[cue.first : cue.stop])
             features += [
@@ -68,14 +71,15 @@ def second_opinion(
     scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], classifier: Classifier
 ) -> dict[int, Verdict]:
     """Return the verdicts, changed where the classifier is confident and flagged where it is not."""
-    rows = classifier.probabilities(status_features(scene, linked, verdicts)).tolist()
+    examples = status_features(scene, linked, verdicts)
+    rows = classifier.probabilities(examples).tolist()
     return {
-        drug: _revised(verdicts[drug], dict(zip(classifier.labels, row, strict=True)))
-        for drug, row in zip(scene.drugs, rows, strict=True)
+        drug: _revised(verdicts[drug], dict(zip(classifier.labels, row, strict=True)), _TIMELESS in features)
+        for drug, row, features in zip(scene.drugs, rows, examples, strict=True)
     }
 
 
-def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
+def _revised(verdict: Verdict, probabilities: dict[str, float], timeless: bool) -> Verdict:
     shares = dict.fromkeys((True, False, None), 0.0)
     for status, probability in probabilities.items():
         shares[TAKING[status]] += probability
@@ -88,7 +92,9 @@ def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
     if shares[ruled] >= _SURE:
         return verdict
     about_time = {verdict.status, status} <= _TIMES and verdict.rule not in ("conditional", "double negation")
-    if likeliest != ruled and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
+    # With no cue and no word of tense or time, the note gives no ground to say that a drug is not taken.
+    grounded = not (timeless and verdict.rule == "none")
+    if likeliest != ruled and grounded and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
         sure = verdict.rule == "none" and shares[likeliest] >= _SURE
         return verdict._replace(
             status=status, doubt=verdict.doubt or (None if sure else "the status is inferred from context")

@@ -53,12 +53,18 @@ class StatusRules:
         cues = (Hint(*section.heading, "heading"),) if section.heading[1] else ()
         if section.kind in _HEADING_STATUS:
             return Verdict(_HEADING_STATUS[section.kind], cues, "heading")
-        hints = self._cues.find(note, "before", *section.heading) if section.kind in ("medication", "other") else []
+        hints = (
+            self._cues.find(note, "before", *section.heading) if section.kind in ("medication", "other", "plan") else []
+        )
         for hint in hints:
             neutral = sentence.norms[hint.first] in sentence.words["neutral_headings"]
-            if hint.role in TAKING and not neutral and (hint.role != "past" or section.kind == "medication"):
+            if (
+                hint.role in (*TAKING, "advice")
+                and not neutral
+                and (hint.role != "past" or section.kind == "medication")
+            ):
                 negation = next((other for other in hints if other.role == "not"), None)
-                verdict = Verdict(hint.role, cues, "heading")
+                verdict = Verdict.of(hint, "heading")._replace(cues=cues)
                 return verdict.negated(negation)._replace(cues=cues) if negation else verdict
         if section.kind == "medication":
             return Verdict("current", cues, "heading")
