@@ -118,9 +118,7 @@ def unlisted(data: Path) -> None:
     unseen = [place for place, term in wanted.items() if lexicon.key(term.name)[0] not in words]
     print("\n## Russian names removed from the dictionary")
     for title, places in (("all", list(wanted)), ("absent from the training notes too", unseen)):
-        print(
-            f"{title}: exact recall {100 * sum(place in predicted for place in places) / len(places):.1f} of {len(places)}"
-        )
+        print(f"{title}: exact recall {100 * len(predicted.intersection(places)) / len(places):.1f} of {len(places)}")
 
 
 PARTS = {

@@ -12,7 +12,8 @@ import clinsift
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.gold import token_spans
-from clinsift.jobs.medications.note import Note, NoteReader
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.reading.reader import NoteReader
 from clinsift.lang import get_language
 from clinsift.terms.lexicon import Lexicon
 
@@ -73,7 +74,21 @@ def in_our_conventions(gold: Gold, reader: NoteReader) -> Gold:
 
 
 _NOT_DRUGS = frozenset(
-    ["anesthesia", "anaesthesia", "sedation", "sedated", "plasma", "oxygen", "therapy", "treatment", "support", "resuscitation", "mixture", "rbc", "cells"]
+    [
+        "anesthesia",
+        "anaesthesia",
+        "sedation",
+        "sedated",
+        "plasma",
+        "oxygen",
+        "therapy",
+        "treatment",
+        "support",
+        "resuscitation",
+        "mixture",
+        "rbc",
+        "cells",
+    ]
 )
 
 

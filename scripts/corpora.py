@@ -31,7 +31,7 @@ def from_markup(name: str, marked: str) -> Gold:
             number, status, *marks = details.split()
             drugs[number] = len(mentions)
             attributes = {"status": status, "context": "list" if "list" in marks else "narrative"}
-            attributes |= {"kind": mark for mark in marks if mark != "list"}
+            attributes |= {"kind": marks[0]} if marks and marks[0] != "list" else {}
             attributes |= {"doses": doses} if doses else {}
         else:
             references += [(label, number, len(mentions)) for number in details.split()]

@@ -45,7 +45,8 @@ DURATIONS = _options(
 )
 FRAMES = _options(
     "{}|{}|{}|{}.|{}.|Start {}.|Continue {}.|Stop {}.|Hold {}.|Give {}|She takes {}.|He is on {}.|Rx: {}|"
-    "Prescribed {}.|Commenced on {}.|Plan: {}|Discharged home on {}.|I have added {} today.|He was given {} on arrival.|"
+    "Prescribed {}.|Commenced on {}.|Plan: {}|Discharged home on {}.|I have added {} today.|"
+    "He was given {} on arrival.|"
     "We will restart {} and review in 2 weeks.|Currently taking {} with good effect.|Her mother takes {}.|"
     "{} was stopped 3 days ago.|Potassium 4.1, sodium 138; continue {}.|BP 142/88 on {}.|Consider {} if no better."
 )
@@ -58,8 +59,10 @@ BARE_FRAMES = _options(
 LOOK_ALIKES = _options(
     "{analyte} {value}|{analyte} {value}, {analyte} {value}, {analyte} {value}|{analyte} was {value} mmol/L today.|"
     "Labs: {analyte} {value} mg/dL, {analyte} {value}.|Check {analyte} and {analyte} in 1 week.|Low {analyte} diet.|"
-    "{analyte} is low at {value}.|{monitored} level {value}.|{monitored} level was therapeutic.|Serum {monitored} {value} ng/mL.|"
-    "Check {monitored} trough before the next dose.|Follow up in the {monitored} clinic in 2 weeks.|Seen in {monitored} clinic.|"
+    "{analyte} is low at {value}.|{monitored} level {value}.|{monitored} level was therapeutic.|"
+    "Serum {monitored} {value} ng/mL.|"
+    "Check {monitored} trough before the next dose.|Follow up in the {monitored} clinic in 2 weeks.|"
+    "Seen in {monitored} clinic.|"
     "Referred to the {monitored} Clinic.|{analyte}: {value} mEq/L|Replete if {analyte} < {value}."
 )
 ANALYTES = _options(

@@ -145,7 +145,7 @@ def test_letter_case_does_not_change_the_code(model):
 def test_a_model_of_a_later_format_gets_a_plain_error(tmp_path):
     with zipfile.ZipFile(tmp_path / "later.model", "w") as archive:
         archive.writestr("manifest.json", '{"format": 99}')
-    with pytest.raises(clinsift.ModelError, match="format 99.*Upgrade clinsift"):
+    with pytest.raises(clinsift.ModelError, match=r"format 99.*Upgrade clinsift"):
         clinsift.load(tmp_path / "later.model")
     assert unpack_model(pack_model({}, {}))[0] == {"format": 1}
 

@@ -31,7 +31,8 @@ def result(*steps: Dosage, id: str = "n1", **changes: Any) -> Annotated[Any]:
         "daily_dose": None, "needs_review": False, "review": (), **changes,
     }  # fmt: skip
     event = MedicationEvent(
-        drug_class=None, name_type="trade", match="exact", status_cues=(Cue("Start", 0, 5),), context="narrative", previous_dosage=(),
+        drug_class=None, name_type="trade",
+        match="exact", status_cues=(Cue("Start", 0, 5),), context="narrative", previous_dosage=(),
         score=0.9, mentions=(0,), **shared,
     )  # fmt: skip
     drug = ReconciledDrug(names=("Lasix",), records=(0,), **shared)

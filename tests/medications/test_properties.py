@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 
 import clinsift
 
-PIECES = ["aspirin", "Lasix", "folic", "acid", "Percocet", "0", "1", "2", "1/2", "0.5", "1,000", "1:0", "10", "half", "one", "twenty", "hundred", "point", "mg", "mL", "g", "%", "tabs", "kg", "/", "-", "to", "x", "q", "h", "day", "daily", "weekly", "bid", "times", "every", "other", "Mon", "am", "prn", "divided", "then", "from", "for", "of", "a", "no", "stop", "if", "mother", "Allergies", "Sig", ":", "(", ")", ",", ".", "\n", "\r\n", "😀", "İ", "\xad", "Конкор", "эналаприл", "мг", "таб", "р", "в", "день", "№", "утром", "не", "отменён"]
+PIECES = [
+    *"aspirin Lasix folic acid Percocet 0 1 2 1/2 0.5 1,000 1:0 10 half one twenty hundred point mg mL g %".split(),
+    *"tabs kg / - to x q h day daily weekly bid times every other Mon am prn divided then from for of a no".split(),
+    *"stop if mother Allergies Sig : ( ) , . Конкор эналаприл мг таб р в день № утром не отменён".split(),
+    *("\n", "\r\n", "😀", "İ", "\xad"),
+]
 TEXTS = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", ""])).map("".join), max_size=25).map(
     "".join
 )

@@ -91,7 +91,8 @@ def test_an_accepted_suggestion_is_used_from_then_on(run, tmp_path):
 
 
 REGISTERS = {
-    "register.jsonl": '{"_meta": "grls2026-06-02"}\n{"name": "Зорбатекс®", "type": "trade", "mnn": "Амлодипин+Лозартан"}\n',
+    "register.jsonl": '{"_meta": "grls2026-06-02"}\n'
+    '{"name": "Зорбатекс®", "type": "trade", "mnn": "Амлодипин+Лозартан"}\n',
     "register.csv": "Реестр\n\nТорговое наименование лекарственного препарата;"
     "Международное непатентованное или химическое наименование\nЗорбатекс®;Амлодипин+Лозартан\n",
 }

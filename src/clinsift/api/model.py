@@ -74,7 +74,7 @@ class Model:
             raise InputError("extract_many takes several documents; use extract for one text.")
         batches = in_batches(_as_document(document, number) for number, document in enumerate(documents, 1))
         if workers > 1:
-            stored = self._trained and (self._trained.to_bytes(), replace(self._trained.language))
+            stored = (self._trained.to_bytes(), replace(self._trained.language)) if self._trained else None
             return in_workers(batches, partial(_worker_runner, self.job, self.terms, stored), workers)
         return (result for batch in batches for result in self._run(batch))
 

@@ -60,7 +60,7 @@ def extract(
                 tally["failed"] += 1
                 if tally["failed"] <= _FAILURES_SHOWN and not on_screen:
                     say(
-                        f"error: {result.error if result.error.startswith(result.id) else f'{result.id}: {result.error}'}"
+                        f"error: {result.error}" if result.id in result.error else f"error: {result.id}: {result.error}"
                     )
             else:
                 tally["documents"] += 1

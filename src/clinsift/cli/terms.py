@@ -49,9 +49,8 @@ def import_(
     refuse_overwriting(output, [source])
     imported = import_terms(source, format=format, release=release, encoding=encoding)
     target = output or _installed_path(name or (source.stem if imported.source == "list" else imported.source))
-    if not output:
-        if target.exists() and not name and imported.source == "list":
-            raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
+    if not output and target.exists() and not name and imported.source == "list":
+        raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
     save_terms(imported, target)
     print(printable(f"{'Wrote' if output else 'Installed'} {target}: {_summary(imported)}"))
 

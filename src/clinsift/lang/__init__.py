@@ -78,7 +78,7 @@ def get_language(lang: str | Language) -> Language:
 
 
 def is_cyrillic(text: str) -> bool:
-    """Whether a text is written in Cyrillic. Russian prescriptions are largely Latin, so a fifth of the words is enough."""
+    """Whether a fifth of the words are Cyrillic, which is enough since Russian prescriptions are largely Latin."""
     if text.isascii():
         return False
     sample = text if len(text) <= 2 * _SCRIPT_SAMPLE else text[:_SCRIPT_SAMPLE] + " " + text[-_SCRIPT_SAMPLE:]

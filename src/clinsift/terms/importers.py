@@ -41,8 +41,8 @@ def import_terms(
             terms = read_drugbank(_records(file, DRUGBANK_COLUMNS, encoding), release)
             term_list = TermList(format, release, _marked(terms))
         elif format == "grls":
-            terms, stated = read_register(file, _records(file, REGISTER_COLUMNS, encoding), encoding)
-            term_list = TermList(format, release or stated or saved_on, _marked(terms, "ru"), lang="ru")
+            products, stated = read_register(file, _records(file, REGISTER_COLUMNS, encoding), encoding)
+            term_list = TermList(format, release or stated or saved_on, _marked(products, "ru"), lang="ru")
         else:
             term_list = read_name_list(_records(file, LIST_COLUMNS, encoding), release)
     if not (term_list.terms or term_list.removed):

@@ -11,7 +11,8 @@ from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
 from clinsift.jobs.medications.linking import LAYOUT, Scene, link, with_pattern_hits
 from clinsift.jobs.medications.names import NameResolver
-from clinsift.jobs.medications.note import Note, NoteReader
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.reading.reader import NoteReader
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
 from clinsift.jobs.medications.status.classifier import second_opinion
 from clinsift.jobs.medications.status.cues import Verdict

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from clinsift.features.pairs import PAIR_GROUPS, Pair, TokenSpan
@@ -147,9 +148,7 @@ class Scene:
     def _loose_words(self, pair: Pair) -> list[str]:
         """The words between the two that belong to no span."""
         edges = [pair.left, *pair.between, pair.right]
-        return [
-            word for one, other in zip(edges, edges[1:], strict=False) for word in pair.norms[one.stop : other.first]
-        ]
+        return [word for one, other in pairwise(edges) for word in pair.norms[one.stop : other.first]]
 
     def _rival(self, candidate: Candidate, follows: bool) -> str:
         """How near the closest drug on the attribute's other side is, within its sentence."""

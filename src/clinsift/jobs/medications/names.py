@@ -34,9 +34,8 @@ class NameResolver:
     def resolve(self, note: Note, span: TokenSpan) -> Name | None:
         """Return what the mention names, or None if the site has removed that name."""
         key = tuple(norm for norm in note.tokens.norms[span.first : span.stop] if norm != "-")
-        if key in self._lexicon.removed or key[:1] in self._lexicon.removed:
-            if key not in self._lexicon.terms:
-                return None
+        if not self._lexicon.removed.isdisjoint((key, key[:1])) and key not in self._lexicon.terms:
+            return None
         if term := self._lexicon.exact(key):
             return _named(term, "exact")
         parts = [term for i in range(span.first, span.stop) if isinstance(term := note.values.get(i), Term)]

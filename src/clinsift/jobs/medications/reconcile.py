@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from clinsift.jobs.medications.dosage.arithmetic import comparable
+from clinsift.jobs.medications.reading.sections import Section
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
-from clinsift.jobs.medications.sections import Section
 
 # Taking two drugs of one of these classes is seldom intended.
 _ONE_AT_A_TIME = frozenset(

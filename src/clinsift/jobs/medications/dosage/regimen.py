@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from clinsift.features.pairs import TokenSpan
@@ -69,7 +70,7 @@ class RegimenReader:
         return Regimen(to_dosage(current, reading.doubts), to_dosage(previous, []), reading.doubts)
 
     def _pieces(self, reading: _Reading, attributes: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
-        """Yield the grammar's hits that the mentions touch: a mention that cuts "400-600 mg" short still gets it all."""
+        """Yield the hits that the mentions touch, so one that cuts "400-600 mg" short still gets it all."""
         note, done = reading.note, 0
         for mention in attributes:
             if mention.label not in ("dose", "frequency", "duration", "route", "form"):
@@ -274,7 +275,7 @@ def _by_scheme(step: Step) -> list[Step]:
 
 def _fill_gaps(steps: list[Step]) -> None:
     """Let each step take from its neighbours what it leaves unsaid: "40 mg daily for 3 days, then 20 for 3 days"."""
-    for step, source in [*zip(steps[1:], steps, strict=False), *reversed(list(zip(steps, steps[1:], strict=False)))]:
+    for step, source in [*zip(steps[1:], steps, strict=False), *reversed(list(pairwise(steps)))]:
         step.routes, step.form = step.routes or source.routes, step.form or source.form
         unit = next((amount.quantity.unit for amount in source.amounts if amount.quantity.unit), None)
         for amount in step.amounts:

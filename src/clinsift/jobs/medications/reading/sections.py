@@ -1,5 +1,7 @@
 """Which heading each sentence stands under."""
 
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from clinsift.lang import Language
@@ -32,17 +34,28 @@ class SectionFinder:
         self._closers = self._kinds.pop("no_allergy")
         self._verbs = self._kinds.pop("instruction")
         self._subheadings = self._kinds.pop("subheading")
+        self._kind = lru_cache(maxsize=4096)(self._kind_of)
         self._known = self._filler.union(*self._kinds.values(), self._kinds.pop("qualifier"))
 
     def find(self, tokens: Tokens, bounds: list[int], letters: str, outer_heading: str | None) -> list[Section]:
-        section = Section(self._kind(self._tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
+        section = (
+            Section(self._kind(tuple(self._tokenize(outer_heading).norms)) or "other") if outer_heading else NO_SECTION
+        )
         sections = []
         # Whether the section has content yet, whether that began on the heading's line, and whether it says "none".
         filled = inline = closed = False
         titles, last_title = 0, -1
-        for number, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
+        for number, (start, stop) in enumerate(pairwise(bounds)):
             first = min(after_marker(tokens, start), stop - 1)
             breaks = line_breaks(tokens.gaps[start]) if start else 2
+            if (
+                not breaks
+                and section.kind != "allergy"
+                and "C" not in letters[start:stop]
+                and tokens.norms[first] not in self._known
+            ):
+                sections.append(section)  # most sentences: within a line, with no colon
+                continue
             kind, end = self._heading(tokens, letters, first, stop, breaks > 0)
             alone = end + 1 >= stop
             if kind == "unknown" and not alone and section.kind != "allergy":
@@ -95,12 +108,12 @@ class SectionFinder:
         if not self._subheadings.isdisjoint(words) and marked:
             return "detail", end
         if marked or self._known.issuperset(words):
-            return self._kind(words) or ("unknown" if marked and starts_line else None), end
+            return self._kind(tuple(words)) or ("unknown" if marked and starts_line else None), end
         if starts_line and end == stop and tokens.text_of(first, end).isupper():
-            return self._kind(words), end
+            return self._kind(tuple(words)), end
         return None, first
 
-    def _kind(self, words: list[str]) -> str | None:
+    def _kind_of(self, words: tuple[str, ...]) -> str | None:
         for kind, keywords in self._kinds.items():
             # "Seasonal allergies:" titles a problem, whose drugs are treatments.
             strict = kind in ("allergy", "detail")

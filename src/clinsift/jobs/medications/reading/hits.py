@@ -1,0 +1,90 @@
+"""The spans that the grammar and the word lists propose. The tagger and the linker decide which are mentions."""
+
+import re
+from itertools import pairwise
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.dosage import grammar
+from clinsift.jobs.medications.note import DRUG_HITS
+from clinsift.jobs.medications.reading.scan import Scan
+from clinsift.lang import Language
+from clinsift.lang.sentences import after_marker, line_breaks
+from clinsift.lang.tokens import Tokens
+from clinsift.terms.lexicon import Lexicon
+from clinsift.terms.term import Term
+
+_LABELS: dict[str | None, str] = {**{name: name for name in grammar.HIT.groupindex}, "lasting": "duration"}
+_LISTED = re.compile("[Dcrf]_*")
+
+
+class HitFinder:
+    """A hit that grows to the left moves its meaning to its first token in `Scan.values`."""
+
+    def __init__(self, language: Language, lexicon: Lexicon) -> None:
+        self._words, self._lexicon = language.words, lexicon
+        self._trimmings = language.words["salts"] | language.words["suffixes"]
+
+    def find(self, tokens: Tokens, scan: Scan, bounds: list[int]) -> list[TokenSpan]:
+        hits = [
+            TokenSpan(*found.span(found.lastgroup or 0), _LABELS[found.lastgroup], 1.0, "pattern")
+            for first, stop in pairwise(bounds)
+            for found in grammar.HIT.finditer(scan.letters, after_marker(tokens, first), stop)
+        ]
+        named: list[TokenSpan] = []
+        for found in _LISTED.finditer(scan.letters):
+            (first, stop), letter, floor = found.span(), found[0][0], named[-1].stop if named else 0
+            if first < floor:
+                continue
+            if letter == "D":
+                self._add_drug(named, tokens, scan, first, self._name_end(tokens, scan, first, stop))
+            elif letter == "c":
+                named.append(self._condition(tokens, scan, first, stop, floor))
+            else:
+                named.append(TokenSpan(first, stop, "route" if letter == "r" else "form", 1.0, "pattern"))
+        return sorted(hits + named)
+
+    def _name_end(self, tokens: Tokens, scan: Scan, first: int, stop: int) -> int:
+        """Take in a name's salt and suffix, or the "medication" after a class."""
+        norms, letters = tokens.norms, scan.letters
+        while stop < len(norms) and not line_breaks(tokens.gaps[stop]):
+            after = stop + (norms[stop] == "-" and not tokens.gaps[stop] and stop + 1 < len(norms))
+            if scan.values[first].kind == "class":
+                fits = letters[after] == "M"
+            else:
+                fits = norms[after] in self._trimmings and letters[after + 1 : after + 2] != grammar.CONTINUED
+            if not fits:
+                break
+            stop = after + 1
+        return stop
+
+    def _add_drug(self, named: list[TokenSpan], tokens: Tokens, scan: Scan, first: int, stop: int) -> None:
+        """Add a name with its prefix, or join it to the name before it if the two make a known combination."""
+        term, norms = scan.values[first], tokens.norms
+        joined = named and named[-1].label in DRUG_HITS and norms[named[-1].stop : first] in (["-"], ["/"], ["+"])
+        if joined and (combined := self._lexicon.combination(scan.values[named[-1].first], term)):
+            first, term = named.pop().first, combined
+        for prefix in range(max(first - 2, named[-1].stop if named else 0), first):
+            # "Препараты железа" is one name, while "препарат Конкор" only introduces one.
+            fits = term.kind != "class" and (term.ambiguous or scan.letters[prefix] != "M")
+            if fits and "_".join(norms[prefix:first]) in self._words["name_prefixes"]:
+                first, term = prefix, term._replace(ambiguous=False)
+                break
+        scan.values[first] = term
+        label = ("class" if term.kind == "class" else "drug") + "?" * term.ambiguous
+        named.append(TokenSpan(first, stop, label, 1.0, "pattern"))
+
+    def _condition(self, tokens: Tokens, scan: Scan, first: int, stop: int, floor: int) -> TokenSpan:
+        """Return a condition with its side, site and severity, or the drug it names ("pain medication")."""
+        topics = scan.values[first]
+        if scan.letters[stop : stop + 1] == "M" and not line_breaks(tokens.gaps[stop]):
+            scan.values[first] = Term(tokens.text_of(first, stop + 1), "class", (), treats=topics)
+            return TokenSpan(first, stop + 1, "class", 1.0, "pattern")
+        while (
+            first > floor
+            and tokens.norms[first - 1] in self._words["modifiers"]
+            and tokens.gaps[first] == " "
+            and scan.letters[first - 1] == grammar.PLAIN
+        ):
+            first -= 1
+        scan.values[first] = topics
+        return TokenSpan(first, stop, "condition", 1.0, "pattern")

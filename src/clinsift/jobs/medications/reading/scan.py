@@ -1,0 +1,109 @@
+"""Giving each token its letter in the dosage grammar, from the word lists."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from clinsift.jobs.medications.dosage import grammar
+from clinsift.lang import Language
+from clinsift.lang.sentences import after_marker, line_breaks
+from clinsift.lang.tokens import Tokens
+from clinsift.terms.lexicon import Lexicon
+from clinsift.terms.phrases import PhraseTable
+from clinsift.terms.term import Term
+
+_CLOCK = re.compile(r"([01]?\d|2[0-3])\.([03]0)")
+
+
+class Scan(NamedTuple):
+    """`values` holds the meaning of the phrase that starts at a token: a `Term`, a set of topics, or a string."""
+
+    letters: str
+    values: dict[int, Any]
+
+
+class Scanner:
+    def __init__(self, language: Language, lexicon: Lexicon) -> None:
+        self._language, self._lexicon = language, lexicon
+        self._phrases: PhraseTable[tuple[str, Any]] = PhraseTable()
+        # Where a phrase is on two lists the later one wins: "OD" is a frequency before it is an overdose.
+        for topics, names in language.rows("conditions.tsv"):
+            meaning = ("c", frozenset(topics.split("|")))
+            for key in map(language.key, names.split("|")):
+                self._phrases.add(key, meaning)
+        for key, term in lexicon.terms.items():
+            self._phrases.add(key, ("D", term))
+        for kind, value, phrases in language.rows("dosage.tsv"):
+            for phrase in phrases.split("|"):
+                self._phrases.add(language.key(phrase), (grammar.LETTERS[kind], value))
+
+    def scan(self, tokens: Tokens) -> Scan:
+        letters = ["n" if norm[-1].isdecimal() else grammar.PLAIN for norm in tokens.norms]
+        values: dict[int, Any] = {}
+        for first, stop, (letter, value) in self._phrases_within_lines(tokens, 0, len(letters)):
+            letters[first], values[first] = letter, value
+            if stop > first + 1:
+                letters[first + 1 : stop] = grammar.CONTINUED * (stop - first - 1)
+        spelling = "".join(letters)
+        self._settle_timing_words(tokens, spelling, letters, values)
+        _mark_defined_abbreviations(tokens, spelling, letters, values)
+        if self._language.decimal_comma:
+            _settle_decimals(tokens, spelling, letters, values)
+        return Scan("".join(letters), values)
+
+    def _phrases_within_lines(
+        self, tokens: Tokens, first: int, stop: int
+    ) -> Iterator[tuple[int, int, tuple[str, Any]]]:
+        """A phrase may wrap ("folic / acid"), but must not join two items of a list ("vitamin D / 3. senna")."""
+        for found in self._phrases.find(tokens.norms, first, stop):
+            start, end, _ = found
+            wraps = end > start + 1 and line_breaks("".join(tokens.gaps[start + 1 : end]))
+            if wraps and (cut := next((i for i in range(start + 1, end) if self._opens_item(tokens, i)), 0)):
+                yield from self._phrases_within_lines(tokens, start, cut)
+                yield from self._phrases_within_lines(tokens, cut, end)
+            else:
+                yield found
+
+    def _opens_item(self, tokens: Tokens, i: int) -> bool:
+        breaks = line_breaks(tokens.gaps[i])
+        return breaks > 0 and (breaks > 1 or after_marker(tokens, i) != i or (tokens.norms[i],) in self._lexicon.terms)
+
+    def _settle_timing_words(self, tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
+        """Tell the abbreviations from the words: "20 mg ON" is at night, and "I am" is no morning."""
+        words, norms = self._language.words, tokens.norms
+        for found in re.finditer("(?<=[ufrnD])i|(?<=.)[wA]|T", spelling):
+            i = found.start()
+            if found[0] == "i":
+                ends = i + 1 == len(norms) or tokens.gaps[i + 1] not in ("", " ") or norms[i + 1] in ".,;()"
+                if norms[i] in words["night_after_dose"] and (
+                    ends or (tokens.words[i].isupper() and not tokens.text_of(i - 1, i + 2).isupper())
+                ):
+                    letters[i], values[i] = "w", "night"
+            elif found[0] == "T":
+                if not words["clause_openers"].isdisjoint(norms[i + 1 : i + 2]):  # "once she can swallow"
+                    letters[i] = grammar.PLAIN
+            elif f"{norms[i - 1]}_{norms[i]}" in words["not_timing"]:
+                letters[i] = grammar.PLAIN
+
+
+def _settle_decimals(tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
+    """Where the comma is the decimal sign, "1, 5 мг" is one number and "в 20.00" is a time."""
+    norms = tokens.norms
+    for found in re.finditer("njn(?=[uf])", spelling):
+        if norms[found.start() + 1] == "," and len(norms[found.start()]) <= 2 >= len(norms[found.end() - 1]):
+            letters[found.start() + 1] = grammar.LETTERS["point"]
+    for found in re.finditer("(?<=[iu])n(?![uf])", spelling):
+        if clock := _CLOCK.fullmatch(norms[found.start()]):
+            letters[found.start()], values[found.start()] = grammar.LETTERS["when"], f"{clock[1]:0>2}:{clock[2]}"
+
+
+def _mark_defined_abbreviations(tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
+    """Mark every "VPA" in a note that says "valproic acid (VPA)"."""
+    defined: dict[str, Term] = {}
+    for found in re.finditer(r"D_*B(\.)Z", spelling):
+        word, term = tokens.words[found.start(1)], values[found.start()]
+        if 2 <= len(word) <= 6 and sum(map(str.isupper, word)) >= 2 and word[0].lower() == term.name[0].lower():
+            defined[word] = term
+    for i, word in enumerate(tokens.words) if defined else ():
+        if word in defined and letters[i] == grammar.PLAIN:
+            letters[i], values[i] = "D", defined[word]
