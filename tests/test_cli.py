@@ -98,6 +98,7 @@ def test_the_manuals_examples_run(run, page, tmp_path, monkeypatch, capsys):
     """Commands on the bundled examples must succeed, and Python must print what its comments say."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CLINSIFT_HOME", str(tmp_path))
     text = (ROOT / page).read_text(encoding="utf-8")
     commands = re.findall(r"(?m)^clinsift (.*examples/.*)$", text)
     for command in commands:
