@@ -13,7 +13,7 @@ from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang.tokens import Tokens
 
-_SURE = 0.7  # a drug or link that scores less goes to review
+_SURE, _SURE_LINK = 0.7, 0.55  # a drug or a link that scores less goes to review
 _NAME_DOUBTS = {
     "fuzzy": "the name is misspelt",
     "partial": "only part of the name is known",
@@ -139,7 +139,7 @@ def _event(
         doubts.append("the ingredients of this brand vary or are not listed")
     if drug.score < _SURE:
         doubts.append("this may not be a medication")
-    weak = [scene.spans[at] for at, score in attributes.items() if score < _SURE]
+    weak = [scene.spans[at] for at, score in attributes.items() if score < _SURE_LINK]
     if any(span.label in ("dose", "frequency") and not _is_limit(scene, span) for span in weak):
         doubts.append("a dose or frequency may belong to something else")
     if _has_stray_number(scene, group[-1], attributes, claimed):

@@ -14,7 +14,7 @@ LETTERS = {
     "meals": "W", "weekday": "d", "other_days": "Q",
     "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
     "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x", "of": "I",
-    "number_ending": "X", "number_sign": "G",
+    "number_ending": "X", "number_sign": "G", "except": "R",
     "open": "B", "close": "Z", "medicine": "M", "drug": "D", "condition": "c",
 }  # fmt: skip
 PLAIN, CONTINUED = ".", "_"
@@ -28,7 +28,7 @@ _PARTS = {
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
     "per_period": "(?:[aEs]p|i(?:a|{range})?p|{interval}|a?[PH])",
     "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyft])|t{range}(?=[Es]p|[PH]))",
-    "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
+    "days": "(?:R?i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
     "slot": "(?:nsn|n|h)",
     "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",
     "time_of_day": "(?:i?e?(?:{clock}|[wWA]))",
@@ -79,7 +79,7 @@ _HITS = {
 NUMBER = compile_pattern("{number}")
 FREQUENCY_PART = compile_pattern("|".join(f"(?P<{name}>{part})" for name, part in FREQUENCY_PARTS.items()))
 HIT = re.compile(
-    "(?=[GnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
+    "(?=[RGnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
     + compile_pattern("x(?P<lasting>a?p)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern
     + ")"
 )

@@ -170,6 +170,8 @@ class RegimenReader:
             step.limit_end = piece.stop
             return
         bare = "u" not in note.letters[piece.first : piece.stop]
+        if bare and self._says("numbered", lead[-1:]):  # "day 3 of 7"
+            return
         amount = None
         if piece.label != "count":
             amount = read_amount(note, piece.first, piece.stop, ingredients=len(reading.name.term.ingredients))

@@ -232,8 +232,8 @@ def _weekdays(note: Note, first: int, stop: int) -> list[str]:
     days = [day for i in range(first, stop) if note.letters[i] == "d" for day in note.values[i].split()]
     if "g" in note.letters[first:stop] and len(days) == 2:
         low, high = map(WEEK.index, days)
-        return [WEEK[day % 7] for day in range(low, high + 1 + 7 * (high < low))]
-    return days
+        days = [WEEK[day % 7] for day in range(low, high + 1 + 7 * (high < low))]
+    return [day for day in WEEK if day not in days] if note.letters[first] == "R" else days
 
 
 def _time_of_day(note: Note, first: int, stop: int) -> str:

@@ -33,6 +33,8 @@ def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSp
     if not _attaches(sentence, drug, hint) or (hint.role in ENDING and _is_parameter(sentence, hint)):
         return None
     between = sentence.loose(drug.stop, hint.first)
+    if hint.role == "past" and between[-1:] in ([","], ["("]) and sentence.word(hint.stop)[0].isdigit():
+        return None  # "20 mg, previously 10 mg"
     if hint.role == "switch":
         gap = sentence.norms[hint.stop : following.first] if following else [";"]
         replaced = len(gap) < LIST_GAP and ";" not in gap and "," not in gap

@@ -24,6 +24,8 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
         and (carried.status, direction) in (("stopped", "towards"), ("started", "from"))
     ):
         return carried._replace(status="started" if direction == "towards" else "stopped")
+    if carried and carried.rule == "conditional" and carried.cues[-1].role == "switch" and direction == "towards":
+        return Verdict("planned", carried.cues, "before")
     hints = [hint for hint in hints if hint.role in VERBS or hint.role in ("not", "maybe")]
     while hints and hints[-1].role == "not":
         between = sentence.loose(hints[-1].stop, drug.first)
@@ -82,7 +84,8 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
         if sentence.any_of("circumstances", sentence.loose(chain[-1].stop, drug.first)[1:]):
             return Verdict("current", (), "none")  # "has not had any dizziness from it"
         return verdict.negated(chain[roles.index("not")])
-    return verdict.hedged(chain[roles.index("maybe")]) if "maybe" in roles else verdict
+    hedge = next((hint for hint in chain if hint.role in ("maybe", "planned") and hint is not head), None)
+    return verdict.hedged(hedge) if hedge else verdict
 
 
 def _switched(sentence: Sentence, drug: TokenSpan, cue: Hint, towards: bool) -> Verdict:

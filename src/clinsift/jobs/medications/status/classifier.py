@@ -89,7 +89,7 @@ def _revised(verdict: Verdict, probabilities: dict[str, float], timeless: bool) 
     status = max((status for status in probabilities if TAKING[status] == likeliest), key=probabilities.__getitem__)
     if likeliest == ruled and verdict.rule in ("none", "distant", "weak") and status in _TIMES:
         verdict = verdict._replace(status=status)
-    if shares[ruled] >= _SURE:
+    if shares[ruled] >= _SURE or (timeless and ruled and shares[ruled] >= _SUSPECT):
         return verdict
     about_time = {verdict.status, status} <= _TIMES and verdict.rule not in ("conditional", "double negation")
     # With no cue and no word of tense or time, the note gives no ground to say that a drug is not taken.
