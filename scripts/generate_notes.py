@@ -210,8 +210,13 @@ class Generator:
             between = text[position : mention.start]
             if between.count("\n") > 1:
                 between = between[: between.index("\n")] * bool(position) + "\n" + between[between.rindex("\n") :]
+            dosed = re.match(r" \d+ ?(mg|мг)", text[mention.end : mention.end + 9])
             swap = mention.label == "drug" and self.language.key(mention.text) in self.known
-            new = self.name(unknown) if swap else mention.text
+            new = (
+                (self.pick(self.ambiguous) if dosed and self.chance(0.06) else self.name(unknown))
+                if swap
+                else mention.text
+            )
             start = sum(map(len, pieces)) + len(between)
             pieces += [between, new]
             mentions.append(replace(mention, spans=(Span(start, start + len(new)),), text=new))

@@ -61,6 +61,19 @@ CASES = {
         "200 mg, 3/d, 1 wk, 600 mg > 200 mg, 2/d, 1 wk, 400 mg > 200 mg, 1/d, -, 200 mg"
     ),
     "She has been on lisinopril 10 mg daily for the past 3 years.": "10 mg, 1/d, -, 10 mg",
+    "Continue warfarin 5 mg, check INR twice weekly.": "5 mg, -, -, -",
+    "Paracetamol 1g 4-6 hourly, max 4g daily.": "1 g, 1/4-6 h, -, -",
+    "Oxycodone 5 mg q4h while awake.": "5 mg, 1/4 h, -, -",
+    "Flonase 50 mcg 2 sprays in each nostril daily.": "200 ug, 1/d, -, 200 ug",
+    "Trazodone 50 mg 1/2-1 tab qhs.": "25-50 mg, 1/d, -, 25-50 mg",
+    "Metformin total daily dose 2000 mg.": "-, -, -, 2000 mg",
+    "Diltiazem 24 hr 180 mg capsule daily.": "180 mg, 1/d, -, 180 mg",
+    "Tylenol #3 2 tabs q4h.": "-, 1/4 h, -, -",
+    "Enoxaparin 40 mg/0.4 mL subcut daily.": "40 mg, 1/d, -, 40 mg",
+    "Hydroxocobalamin 1mg IM every 3/12.": "1 mg, 1/3 mo, -, -",
+    "Vitamin D3 50 000 IU once a week for 8 weeks.": "50000 [iU], 1/wk, 8 wk, -",
+    "Folic acid 5 mg daily except Fridays.": "5 mg, 6/wk, -, -",
+    "Codeine 15mg tablets Two To Be Taken Four Times A Day 100 tablet": "30 mg, 4/d, -, 120 mg",
     "METOPROLOL TARTRATE 25MG PO BID": "25 mg, 2/d, -, 50 mg",
 }
 
@@ -80,6 +93,11 @@ DOUBTFUL = [
     "Tylenol 2 tabs (500 mg) q6h",
     "methotrexate 10 mg biweekly",
     "metformin 500/1000 mg",
+    "Halve the bisoprolol 5 mg OD.",
+    "Synthroid one twenty-five mcg daily.",
+    "Ibuprofen up to 800 mg three times a day.",
+    "Prednisone 40 mg daily x 5 days then decrease by 10 mg every 3 days.",
+    "She takes sertraline 50 mg daily. We will double the dose.",
     "warfarin 5 mg alternating with 2.5 mg",
     "Consider increasing amlodipine to 10 mg.",
 ]

@@ -7,6 +7,8 @@ FLAGGED = {
     "Continue naproxen. Start ibuprofen.": "another nsaid",
     "Takes lisinopril 10 mg daily.\nPlan: continue lisinopril 20 mg daily.": "conflicting doses",
     "Takes metformin 500 mg daily.\nPlan: continue metformin 500 mg twice daily.": "conflicting doses",
+    "Medications: aspirin 81 mg daily.\nAssessment: GI bleed. Hold all home medications.": "may stop it",
+    "Takes sertraline 50 mg daily.\nPlan: decrease sertraline.": "new dose is not stated",
     "Allergies: penicillin\nPlan: start amoxicillin 500 mg tid.": "allergy",
 }
 
@@ -38,3 +40,8 @@ def test_a_change_without_a_new_dose_drops_the_old_one(model):
 
 def test_other_peoples_drugs_are_not_listed(model):
     assert model.extract("His wife takes warfarin.").reconciled == ()
+
+
+def test_a_drug_missing_from_the_discharge_list_is_flagged(model):
+    text = "Medications on admission:\nnaproxen\ndigoxin\n\nDischarge medications:\ndigoxin"
+    assert [row.review for row in model.extract(text).reconciled] == [("not on the discharge list",), ()]

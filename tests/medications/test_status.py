@@ -44,6 +44,12 @@ CASES = {
     "Consider adding ezetimibe.": "ezetimibe planned",
     "If the pain persists we will start gabapentin.": "gabapentin planned",
     "Unsure whether he takes aspirin.": "aspirin uncertain",
+    "Lisinopril was stopped in May but restarted in June.": "Lisinopril started",
+    "Metformin held on admission, now restarted.": "Metformin started",
+    "Stay on ticagrelor until June, after which it can be stopped.": "ticagrelor current",
+    "Pt d/c'd on Keflex 500 mg QID.": "Keflex started",
+    "Omeprazole was substituted for ranitidine.": "Omeprazole started, ranitidine stopped",
+    "We discussed switching sertraline to venlafaxine.": "sertraline current, venlafaxine planned",
     "Decrease prednisone to 5 mg.": "prednisone changed",
 }
 
@@ -74,3 +80,7 @@ def test_denied_missed_doses(model):
 def test_context_is_list_from_a_medication_heading_to_the_next(model):
     events = model.extract("Takes senna.\nMedications:\naspirin\nInsulin: 10 units\nPlan:\nstart ramipril").records
     assert [event.context for event in events] == ["narrative", "list", "list", "narrative"]
+
+
+def test_a_symptom_that_stops_does_not_stop_the_drug(model):
+    assert model.extract("Seizures have stopped on Keppra 500 mg BID.").records[0].taking

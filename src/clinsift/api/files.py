@@ -61,7 +61,7 @@ def write(
     target = Path(target) if isinstance(target, str) else target
     format = format or (results.format_for(target) if isinstance(target, Path) else "jsonl")
     if format is None:
-        raise ClinsiftError(f"{target}: its suffix does not tell the format. Choose one with --format.")
+        raise ClinsiftError(f"{target}: no output format has this suffix. Use another, or give --format.")
     if format == "jsonl" or format not in gold.GOLD_FORMATS:
         results.write_results(_many(items), target, format, reconciled=reconciled)
     elif isinstance(target, Path):

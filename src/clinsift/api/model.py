@@ -72,6 +72,10 @@ class Model:
         """Yield a result for each document, lazily and in order. One that cannot be processed yields a `Failure`."""
         if isinstance(documents, str):
             raise InputError("extract_many takes several documents; use extract for one text.")
+        if hasattr(documents, "columns"):
+            raise InputError("Give one column of the table, such as table['text']. Its index becomes the ids.")
+        if hasattr(documents, "index") and hasattr(documents, "items"):  # a pandas Series
+            documents = (Document(str(key), text) for key, text in documents.items())
         batches = in_batches(_as_document(document, number) for number, document in enumerate(documents, 1))
         if workers > 1:
             stored = (self._trained.to_bytes(), replace(self._trained.language)) if self._trained else None

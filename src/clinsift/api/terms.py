@@ -12,13 +12,16 @@ from clinsift.terms.analogues import Analogues, find_analogues
 from clinsift.terms.lexicon import Key
 
 
-def drug_languages() -> list[Language]:
-    return [get_language(code) for code in get_job("medications").languages]
+def drug_languages(name: str = "") -> list[Language]:
+    """The medication job's languages, that of `name` first."""
+    job = get_job("medications")
+    own = job.language_of(Document("", name))
+    return [get_language(code) for code in sorted(job.languages, key=lambda code: code != own)]
 
 
 def analogues(name: str, *, terms: Terms = None) -> Analogues:
     """Return the other products, Russian and English, that have this drug's active substances."""
-    return find_analogues(name, drug_languages(), term_lists(terms))
+    return find_analogues(name, drug_languages(name), term_lists(terms))
 
 
 def suggest(documents: Iterable[str | Document | Failure], model: Model | None = None) -> list[Suggestion]:

@@ -69,7 +69,9 @@ def list_() -> None:
 @app.command()
 def lookup(name: DrugName, terms: TermFiles = None) -> None:
     """Show what a name resolves to, as JSON."""
-    term, match, _ = look_up(" ".join(name), [Lexicon(language, term_lists(terms)) for language in drug_languages()])
+    term, match, _ = look_up(
+        " ".join(name), [Lexicon(language, term_lists(terms)) for language in drug_languages(name[0])]
+    )
     meaning = {"ingredients": term.ingredients, "codes": to_plain(term.codes), "drug_class": term.drug_class}
     print(json_line({"name": term.name, "match": match, **meaning, "treats": sorted(term.treats)}), end="")
 
@@ -114,7 +116,7 @@ def suggest(
         guesses = {suggestion.name.lower(): suggestion.ingredients for suggestion in suggestions}
         chosen = [choice.partition("=") for choice in accept]
         if missing := [name for name, _, _ in chosen if name.lower() not in guesses]:
-            raise ClinsiftError(f"{missing[0]} is not among the suggestions. Add it with `clinsift terms add`.")
+            raise ClinsiftError(f"{missing[0]} is not among the suggestions, so nothing was accepted.")
         for name, _, substance in chosen:
             add([name], substance or "+".join(guesses[name.lower()]))
     elif format is ReportFormat.json:
@@ -137,6 +139,10 @@ def add(
     written = " ".join(name)
     ingredients = tuple(filter(None, map(str.strip, substance.lower().split("+"))))
     term = Term(written, "brand" if ingredients else "generic", ingredients or (written.lower(),))
+    lexicons = [Lexicon(language, term_lists(None)) for language in drug_languages()]
+    for ingredient in ingredients:
+        if not any(lexicon.exact(lexicon.key(ingredient)) for lexicon in lexicons):
+            raise ClinsiftError(f"No term list has the substance {ingredient}. Check its spelling, or add it first.")
     _change_own_list(written, term)
     print(printable(f"Added {written}: {' + '.join(term.ingredients)}"))
 

@@ -15,7 +15,9 @@ MAX_LINE_CHARACTERS = 7 * MAX_DOCUMENT_CHARACTERS
 
 # Undecodable bytes become lone surrogates, so that they fail their own row and not the whole file.
 KEEP_BAD_BYTES = "surrogateescape"
-UNDECODABLE = "holds bytes that are not valid in this encoding. Name the right one, as in --encoding cp1252."
+UNDECODABLE = (
+    "holds bytes that are not valid in this encoding. Name the right one, as in --encoding cp1252 (cp1251 for Russian)."
+)
 BINARY = "holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text, or pass --encoding utf-16."
 TOO_LONG = f"is longer than {MAX_DOCUMENT_CHARACTERS:,} characters. Split it into several documents."
 

@@ -19,7 +19,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 LANGUAGE_CODES = tuple(_SETTINGS)
 
-_CYRILLIC_WORD, _LATIN_WORD = re.compile("[а-яёА-ЯЁ]{2,}"), re.compile("[a-zA-Z]{2,}")
+_CYRILLIC_WORD, _LATIN_WORD = re.compile("(?<![a-zA-Z])[а-яёА-ЯЁ]+(?![a-zA-Z])"), re.compile("[a-zA-Z]{2,}")
 _SCRIPT_SAMPLE = 4000
 
 

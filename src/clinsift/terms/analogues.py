@@ -33,7 +33,10 @@ class Analogues:
 def find_analogues(name: str, languages: Sequence[Language], term_lists: Sequence[TermList]) -> Analogues:
     """The name is looked up in the languages in order."""
     lexicons = [Lexicon(language, term_lists) for language in languages]
-    term, match, source = look_up(name, lexicons)
+    found = [look_up(part, lexicons) for part in (name.split("+") if name.strip(" +").count("+") else [name])]
+    (term, _, source), match = found[0], max(match for _, match, _ in found)
+    if len(found) > 1:
+        term = Term(name, "generic", tuple(ingredient for part, _, _ in found for ingredient in part.ingredients))
     if not term.ingredients:
         raise InputError(f"{term.name} names no particular substance, so it has no analogues.")
     links = [english_names(language) for language in languages]
@@ -44,7 +47,7 @@ def find_analogues(name: str, languages: Sequence[Language], term_lists: Sequenc
         groups: dict[frozenset[str], list[Term]] = {}
         for other in lexicon.terms.values():
             substances = frozenset(english.get(ingredient, ingredient) for ingredient in other.ingredients)
-            borrowed = bool(english) and other.name.isascii()  # listed under its own language
+            borrowed = bool(english) == other.name.isascii()  # listed under its own language
             if substances >= wanted and not borrowed:
                 groups.setdefault(substances, []).append(other)
         for substances, terms in groups.items():

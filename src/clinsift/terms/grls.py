@@ -34,7 +34,8 @@ def read_register(path: Path, table: Iterable[Record], encoding: str) -> tuple[l
     for row in _json_rows(path, encoding) if path.suffix.lower() in (".jsonl", ".ndjson") else _table_rows(table):
         if stated := re.search(r"\d{4}-\d\d-\d\d", row.get("_meta", "")):
             release = stated[0]
-        name = _cleaned(row.get("name", ""))
+        # A strength at the end of a name ("Сиофор 500") must stay a dose in a note.
+        name = re.sub(r" \d[\d ,./+]+$", "", _cleaned(row.get("name", "")))
         inn = _cleaned(row.get("mnn", "")) or (name if row.get("type") in ("mnn", "both") else "")
         ingredients = tuple(filter(None, (part.strip(" ~[]") for part in inn.lower().split("+"))))
         if any(map(str.isalpha, name)) and len(name) <= _LONGEST_NAME:

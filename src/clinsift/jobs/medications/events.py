@@ -1,34 +1,31 @@
 """From linked spans to medication events."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.chaining import follow_orders
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
+from clinsift.jobs.medications.review import link_doubts, name_doubts
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang.tokens import Tokens
 
-_SURE, _SURE_LINK = 0.7, 0.55  # a drug or a link that scores less goes to review
-_NAME_DOUBTS = {
-    "fuzzy": "the name is misspelt",
-    "partial": "only part of the name is known",
-    "unknown": "the name is not in the term list",
-}
 _NAME_TYPES = {"generic": "substance", "brand": "trade", "class": "class"}
 
 Links = Sequence[tuple[Candidate, float]]
 
 
-def attributes_by_drug(scene: Scene, links: Links) -> dict[int, dict[int, float]]:
-    """For each drug's position, the positions and link scores of its attributes."""
+def attributes_by_drug(scene: Scene, links: Links, *, by_order: bool) -> dict[int, dict[int, float]]:
+    """For each drug's position, the positions and link scores of its attributes. `by_order` applies `follow_orders`."""
     linked: dict[int, dict[int, float]] = {drug: {} for drug in scene.drugs}
     for candidate, score in links:
         linked[candidate.drug][candidate.attribute] = score
+    if by_order:
+        follow_orders(scene, linked)
     for first, second in zip(scene.drugs, scene.drugs[1:], strict=False):
         if _restates(scene, first, second):
             linked[first] = linked[second] = dict(sorted({**linked[second], **linked[first]}.items()))
@@ -45,8 +42,8 @@ def build_result(
     """An attribute that describes no drug is dropped, unless its label is one of the `standalone` ones."""
     spans, tokens = scene.spans, scene.note.tokens
     for drug, verdict in verdicts.items():
-        if verdict.status == "allergy":  # the rash is not what the drug was given for
-            linked[drug] = {at: score for at, score in linked[drug].items() if spans[at].label != "reason"}
+        # The rash of an allergy, or what follows "due to" after a stop, is not what the drug was given for.
+        linked[drug] = {at: score for at, score in linked[drug].items() if not _is_harm(scene, spans[at], verdict)}
     used = {position for attributes in linked.values() for position in attributes}
     kept = [
         position
@@ -72,13 +69,19 @@ def build_result(
         _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, claimed) for group in groups
     )
     sections = [scene.note.sections[scene.sentences[group[0]]] for group in groups]
-    return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections))
+    return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections, scene.note))
+
+
+def _is_harm(scene: Scene, span: TokenSpan, verdict: Verdict) -> bool:
+    lead = scene.note.tokens.norms[max(span.first - 3, 0) : span.first]
+    caused = verdict.status in ("stopped", "held") and not scene.note.language.words["causes"].isdisjoint(lead)
+    return span.label == "reason" and (caused or verdict.status == "allergy")
 
 
 def _mention(tokens: Tokens, span: TokenSpan, link_score: float) -> Mention:
-    fragments = [Span(tokens.starts[span.first], tokens.ends[span.stop - 1])]
+    place = Span(tokens.starts[span.first], tokens.ends[span.stop - 1])
     score = link_score if span.source == "pattern" else span.score
-    return Mention(span.label, tuple(fragments), tokens.text_of(span.first, span.stop), round(score, 3), span.source)
+    return Mention(span.label, (place,), tokens.text_of(span.first, span.stop), round(score, 3), span.source)
 
 
 def _restates(scene: Scene, first: int, second: int) -> bool:
@@ -96,30 +99,6 @@ def _restates(scene: Scene, first: int, second: int) -> bool:
     return adjoining and scene.sentences[first] == scene.sentences[second]
 
 
-def _has_stray_number(scene: Scene, drug: int, attributes: dict[int, float], claimed: set[int]) -> bool:
-    """Whether an amount in the drug's clause, or any number beside its dosage, was taken by no drug."""
-    note, span = scene.note, scene.spans[drug]
-    own = [span, *(scene.spans[at] for at in attributes if scene.spans[at].label != "reason")]
-    edges = {edge for part in own for edge in (part.first, part.stop, part.stop + 1)}
-    first, stop = note.bounds[scene.sentences[drug] : scene.sentences[drug] + 2]
-    following = bisect_right(scene.drugs, drug)
-    if following < len(scene.drugs):
-        stop = min(stop, scene.spans[scene.drugs[following]].first)
-    for hit in note.hits_within(max(first, span.first - 3), stop):
-        beside = hit.label == "number" and (hit.first in edges or hit.stop in edges)
-        unclaimed = claimed.isdisjoint(range(hit.first, hit.stop))
-        if unclaimed and (beside or hit.label in ("dose", "count")) and not _is_limit(scene, hit):
-            return True
-    return False
-
-
-def _is_limit(scene: Scene, span: TokenSpan) -> bool:
-    """Whether the span states a maximum or a quantity supplied, which is no part of the regimen."""
-    note = scene.note
-    lead = note.tokens.norms[max(span.first - 4, note.bounds[note.sentence_of(span.first)]) : span.first]
-    return not (note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:]))
-
-
 def _event(
     scene: Scene,
     group: list[int],
@@ -134,16 +113,12 @@ def _event(
     name = next((name for at in group if (name := scene.names[scene.spans[at]]).term.ingredients), written)
     spans = [scene.spans[position] for position in attributes]
     regimen = regimens.read(note, drug, name, verdict.status, spans)
-    doubts = [_NAME_DOUBTS.get(written.match), verdict.doubt, *regimen.doubts]
-    if name.match == "exact" and not name.term.ingredients:
-        doubts.append("the ingredients of this brand vary or are not listed")
-    if drug.score < _SURE:
-        doubts.append("this may not be a medication")
-    weak = [scene.spans[at] for at, score in attributes.items() if score < _SURE_LINK]
-    if any(span.label in ("dose", "frequency") and not _is_limit(scene, span) for span in weak):
-        doubts.append("a dose or frequency may belong to something else")
-    if _has_stray_number(scene, group[-1], attributes, claimed):
-        doubts.append("a number near the drug was not read as its dose")
+    doubts = [
+        *name_doubts(scene, group),
+        verdict.doubt,
+        *regimen.doubts,
+        *link_doubts(scene, group[-1], attributes, claimed),
+    ]
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")
     review = tuple(dict.fromkeys(filter(None, doubts)))

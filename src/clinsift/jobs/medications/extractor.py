@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from clinsift.core import Annotated, Document
 from clinsift.features.pairs import PAIR_GROUPS, TokenSpan
 from clinsift.features.tokens import TokenGroup
+from clinsift.jobs.medications.candidates import tidied, with_pattern_hits
 from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
-from clinsift.jobs.medications.linking import LAYOUT, Scene, link, with_pattern_hits
+from clinsift.jobs.medications.linking import LAYOUT, Scene, link
 from clinsift.jobs.medications.names import NameResolver
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.reader import NoteReader
@@ -96,13 +97,18 @@ class Extractor(NamedTuple):
         tagged = self.tagger.tag([to_sequences(note) for note in notes])
         if self.settings.method == "default":
             labels = labels_of(self.tagger)
-            tagged = [with_pattern_hits(note, spans, labels) for note, spans in zip(notes, tagged, strict=True)]
+            tagged = [
+                with_pattern_hits(note, list(tidied(note, spans)), labels)
+                for note, spans in zip(notes, tagged, strict=True)
+            ]
         return [self.from_spans(note, spans) for note, spans in zip(notes, tagged, strict=True)]
 
     def from_spans(self, note: Note, spans: Sequence[TokenSpan]) -> Annotated[MedicationEvent]:
         """Run the stages after the tagger."""
         scene = self.knowledge.scene(note, spans)
-        linked = attributes_by_drug(scene, link(scene, self.linker, self.settings.pair_groups))
+        linked = attributes_by_drug(
+            scene, link(scene, self.linker, self.settings.pair_groups), by_order=self.settings.method == "default"
+        )
         verdicts = self.knowledge.verdicts(scene, linked)
         if self.status and verdicts:
             verdicts = second_opinion(scene, linked, verdicts, self.status)

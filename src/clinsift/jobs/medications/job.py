@@ -9,6 +9,7 @@ from clinsift.core import Annotated, Document, ModelError, TrainingOptions
 from clinsift.jobs.medications.evaluation import compare_documents
 from clinsift.jobs.medications.extractor import METHODS, Extractor, Knowledge
 from clinsift.jobs.medications.gold import canonical, label_map
+from clinsift.jobs.medications.records import DRUG
 from clinsift.lang import Language, is_cyrillic
 from clinsift.lang.word_classes import WordClasses
 from clinsift.learn.tagger import labels_of
@@ -24,7 +25,7 @@ restore = Extractor.from_parts
 
 
 def language_of(document: Document) -> str:
-    return "ru" if is_cyrillic(document.text) else "en"
+    return "ru" if is_cyrillic(document.text) or document.text.lstrip().startswith("Rp.") else "en"
 
 
 def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | None) -> list[Annotated[Any]]:
@@ -50,6 +51,10 @@ def train(
 
     if not any(annotated.mentions for annotated in gold):
         raise ModelError("The gold documents hold no labelled mention.")
+    if any(mention.label == DRUG for annotated in gold for mention in annotated.mentions) and not any(
+        annotated.links for annotated in gold
+    ):
+        warnings.warn("The gold has no links, so each attribute is linked to the nearest drug.", stacklevel=3)
     settings = METHODS[options.method]
     if "parts-of-speech@1" in settings.token_groups and not language.part_of_speech:
         raise ModelError(f"Method {options.method} needs parts of speech, which language {language.code} lacks.")

@@ -14,9 +14,6 @@ from clinsift.learn.classifier import Classifier
 LAYOUT = "layout@1"  # our own group: position, rivals and indication knowledge
 RELATED, UNRELATED = "related", "unrelated"
 
-_HIT_LABELS = {"condition": "reason", "count": "dose", "dose": "dose", "number": "dose"} | {
-    label: label for label in ("route", "frequency", "duration", "form")
-}
 _MAX_DRUGS_PER_SIDE = 5
 _MAX_WORDS_BETWEEN = 12
 
@@ -42,6 +39,10 @@ class Scene:
             if span.label == "reason":
                 self._reasons.setdefault(sentence, []).append(span)
 
+    def drugs_near(self, position: int) -> list[int]:
+        middle = bisect_left(self.drugs, position)
+        return self.drugs[max(middle - _MAX_DRUGS_PER_SIDE, 0) : middle + _MAX_DRUGS_PER_SIDE]
+
     def candidates(self, *, problem_titles: bool) -> Iterator[Candidate]:
         """Pair each attribute with the nearest drugs of its own and the adjacent sentences."""
         titled: dict[int, list[int]] = {}
@@ -50,9 +51,8 @@ class Scene:
         for position, span in enumerate(self.spans):
             if span.label == DRUG:
                 continue
-            sentence, middle = self.sentences[position], bisect_left(self.drugs, position)
-            near = self.drugs[max(middle - _MAX_DRUGS_PER_SIDE, 0) : middle + _MAX_DRUGS_PER_SIDE]
-            drugs = [drug for drug in near if abs(self.sentences[drug] - sentence) <= 1]
+            sentence = self.sentences[position]
+            drugs = [drug for drug in self.drugs_near(position) if abs(self.sentences[drug] - sentence) <= 1]
             if problem_titles and (span.source == "pattern" or sentence in self.drug_sentences):
                 # Across sentences, only reasons point forward, and only dosing in a sentence with no drug points back.
                 allowed = (0, 1) if span.label == "reason" else (0,) if sentence in self.drug_sentences else (-1,)
@@ -173,25 +173,6 @@ class Scene:
                     return True
                 position += step
         return False
-
-
-def with_pattern_hits(note: Note, spans: Sequence[TokenSpan], labels: set[str]) -> list[TokenSpan]:
-    """Add the hits near a drug that no span covers, so the linker gets a say on what the tagger passed over."""
-    reach: set[int] = set()
-    for span in spans:
-        if span.label == DRUG:
-            sentence = note.sentence_of(span.first)
-            reach.update((sentence - 1, sentence, sentence + 1, note.sections[sentence].problem))
-    covered = {token for span in spans for token in range(span.first, span.stop)}
-    extra = [
-        TokenSpan(hit.first, hit.stop, label, 1.0, "pattern")
-        for hit in note.hits
-        if (label := _HIT_LABELS.get(hit.label)) in labels
-        and note.sentence_of(hit.first) in reach
-        and covered.isdisjoint(range(hit.first, hit.stop))
-        and (hit.label != "number" or hit.first - 1 in covered or hit.stop in covered)
-    ]
-    return sorted([*spans, *extra])
 
 
 def link(scene: Scene, linker: Classifier, groups: Sequence[str]) -> list[tuple[Candidate, float]]:

@@ -29,10 +29,11 @@ class Name(NamedTuple):
 class NameResolver:
     def __init__(self, language: Language, lexicon: Lexicon, word_classes: WordClasses) -> None:
         self._lexicon, self._word_classes = lexicon, word_classes
+        self._orders = language.words["order_words"] | language.words["other_activities"]
         self._neutral = language.words["salts"] | language.words["suffixes"] | language.words["name_filler"]
 
     def resolve(self, note: Note, span: TokenSpan) -> Name | None:
-        """Return what the mention names, or None if the site has removed that name."""
+        """Return what the mention names, or None if it is no name or the site has removed it."""
         key = tuple(norm for norm in note.tokens.norms[span.first : span.stop] if norm != "-")
         if not self._lexicon.removed.isdisjoint((key, key[:1])) and key not in self._lexicon.terms:
             return None
@@ -54,6 +55,8 @@ class NameResolver:
             return Name(_joined(specific), match)
         if parts:
             return _named(parts[0], "exact")
+        if span.source == "crf" and self._orders.issuperset(key):
+            return None  # the tagger took "except" or "inject" for a name
         text = note.tokens.text_of(span.first, span.stop)
         general = note.letters[span.stop - 1] in "Mf"  # "stomach medication", "her cream"
         return Name(Term(text, "class" if general else "generic", ()), "class" if general else "unknown")

@@ -1,9 +1,11 @@
 """One row per drug for a note, with conflicts between its mentions flagged."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from clinsift.jobs.medications.dosage.arithmetic import comparable
+from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.sections import Section
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
 
@@ -15,7 +17,7 @@ _ONE_AT_A_TIME = frozenset(
 _DECISIONS = frozenset({"started", "changed", "stopped", "held"})
 
 
-def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) -> tuple[ReconciledDrug, ...]:
+def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], note: Note) -> tuple[ReconciledDrug, ...]:
     """`sections` gives the section of each event. Other people's drugs are left out."""
     groups: dict[Hashable, list[int]] = {}
     for position, event in enumerate(events):
@@ -29,6 +31,13 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) ->
     classes = Counter(event.drug_class for event in taken)
     allergies = [event for event in events if event.status == "allergy"]
     allergens = {name for event in allergies for name in (*event.ingredients, event.drug_class) if name}
+    final = {at for at, section in enumerate(sections) if _is_final_list(note, section)}
+    ended_classes = {
+        event.drug_class: at
+        for at, event in enumerate(events)
+        if event.match == "class" and event.status in ("stopped", "held")
+    }
+    ended_all = bool(taken) and _ends_all_drugs(note)
     rows = []
     for key, positions in groups.items():
         own, last = [events[position] for position in positions], deciding[key]
@@ -43,9 +52,22 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) ->
                 review.append(f"duplicate: another {last.drug_class} is also taken")
             if not allergens.isdisjoint((*last.ingredients, last.drug_class)):
                 review.append("taken despite an allergy to it or its class")
+            if (
+                final
+                and final.isdisjoint(positions)
+                and any(event.context == "list" for event in own)
+                and positions[-1] < min(final)
+            ):
+                review.append("not on the discharge list")
+            if (ended_all and last.status == "current") or (
+                last.drug_class and ended_classes.get(last.drug_class, -1) > positions[-1]
+            ):
+                review.append("the note may stop it without naming it")
+            if last.status == "changed" and not (dosed and any(step.dose or step.count for step in dosed[-1].dosage)):
+                review.append("the new dose is not stated")
         rows.append(
             ReconciledDrug(
-                drug=own[0].drug,
+                drug=(dosed[-1] if dosed else last).drug,
                 names=tuple({event.drug.lower(): event.drug for event in own}.values()),
                 ingredients=last.ingredients,
                 codes=last.codes,
@@ -61,6 +83,18 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section]) ->
             )
         )
     return tuple(rows)
+
+
+def _is_final_list(note: Note, section: Section) -> bool:
+    heading = note.tokens.norms[slice(*section.heading)]
+    return section.kind == "medication" and not note.language.words["final_lists"].isdisjoint(heading)
+
+
+def _ends_all_drugs(note: Note) -> bool:
+    """Find "hold all home medications"."""
+    words, norms = note.language.words, note.tokens.norms
+    leads = (norms[max(found.start() - 4, 0) : found.start()] for found in re.finditer("M", note.letters))
+    return any(not (words["all_drugs"].isdisjoint(lead) or words["stop_orders"].isdisjoint(lead)) for lead in leads)
 
 
 def _deciding(events: Sequence[MedicationEvent], sections: Sequence[Section], positions: list[int]) -> MedicationEvent:

@@ -33,8 +33,9 @@ def unlisted_names(result: Annotated[MedicationEvent], lexicon: Lexicon) -> Iter
             known = lexicon.exact(key) if place else record.match in ("exact", "class")
             if mention.label == DRUG and not known:
                 ingredients, basis = _guess(record, key, lexicon)
-                example = text[max(mention.start - _EXAMPLE_MARGIN, 0) : mention.end + _EXAMPLE_MARGIN]
-                yield key, Suggestion(" ".join(mention.text.split()), 1, ingredients, basis, " ".join(example.split()))
+                start, end = max(mention.start - _EXAMPLE_MARGIN, 0), mention.end + _EXAMPLE_MARGIN
+                example = text[start:end].split()[bool(start) : -1 if end < len(text) else None]
+                yield key, Suggestion(" ".join(mention.text.split()), 1, ingredients, basis, " ".join(example))
 
 
 def merged(earlier: Suggestion, later: Suggestion) -> Suggestion:

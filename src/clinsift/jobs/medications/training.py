@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from clinsift.core import Annotated, TrainingOptions
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.candidates import with_pattern_hits
 from clinsift.jobs.medications.extractor import Extractor, Knowledge, Settings
 from clinsift.jobs.medications.gold import token_spans
-from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene, with_pattern_hits
+from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, TAKING
 from clinsift.jobs.medications.status.classifier import status_features

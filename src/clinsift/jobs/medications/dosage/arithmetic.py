@@ -26,6 +26,9 @@ class Step:
     concurrent: bool = False  # runs beside the step before it
     restated: bool = False  # the count and the amount say the same thing: "40 mg (2 tablets)"
     only_total: bool = False
+    open_daily: bool = False  # a maximum, or "while awake", stops the frequency from giving the day's total
+    both_sides: bool = False  # "in each nostril"
+    count_end: int = 0
     first_dose: int = 0  # the token of the first amount or count
     limit_end: int = 0  # the token after a maximum or a quantity supplied, which is not part of the step
 
@@ -42,6 +45,8 @@ def _kind(quantity: Quantity) -> str:
     unit = quantity.unit or ""
     if quantity.per or unit == "%":
         return "concentration"
+    if unit.startswith("{"):
+        return "count"
     return "volume" if unit in _MILLILITRES else "relative" if "/" in unit else "mass"
 
 
@@ -81,8 +86,10 @@ def to_dosage(steps: Sequence[Step], doubts: list[str]) -> tuple[Dosage, ...]:
             dose, frequency, daily = total.quantity, frequency or Frequency(1, 1, str(total.per_period)), None
             doubts.append("the amount is per week or month, and may be split")
         else:
-            per_day = None if weekdays or timing.doubt else _per_day(frequency)
+            per_day = None if weekdays or timing.doubt or step.open_daily else _per_day(frequency)
             daily = scaled(dose, *per_day) if dose and per_day else None
+        if timing.loose and len(when) > 1 and dose and not total and step.count is None:
+            doubts.append("the amount may be for the day or for each time")
         if step.concurrent and position and not (when or weekdays or timing.as_needed):
             doubts.append("several doses are given")
         if (
@@ -99,8 +106,8 @@ def to_dosage(steps: Sequence[Step], doubts: list[str]) -> tuple[Dosage, ...]:
         dosages.append(
             Dosage(
                 strength=strength,
-                count=step.count[0] if step.count else None,
-                count_max=step.count[1] if step.count else None,
+                count=step.count[0] if step.count and not total else None,
+                count_max=step.count[1] if step.count and not total else None,
                 volume=volume,
                 dose=dose,
                 form=step.form,
@@ -125,7 +132,7 @@ def daily_total(dosage: Sequence[Dosage]) -> Quantity | None:
     if len(amounts) < 2:
         return amounts[0] if amounts else None
     known = [amount for amount in amounts if amount and not (amount.max or amount.components)]
-    timed = all(step.when for step in dosage if step.sequence == 1)
+    timed = all(step.when for step in dosage[1:] if step.sequence == 1)
     if not timed or len(known) < len(amounts) or len({amount.unit for amount in known}) > 1:
         return None
     return Quantity(round(sum(amount.value for amount in known), 9), known[0].unit)
@@ -179,6 +186,8 @@ def _intake(step: Step, doubts: list[str]) -> tuple[Quantity | None, Quantity | 
     if step.only_total:
         return concentration, None, None, None
     if totals and not (masses or volume):
+        if step.count and not totals[0].per_period:  # "10 mg, 2 tablets a day in divided doses"
+            return totals[0].quantity, None, None, Amount(scaled(totals[0].quantity, *step.count))
         if step.count:
             doubts.append("it is unclear whether the daily amount is per unit")
         return concentration, None, None, totals[0]
@@ -189,7 +198,8 @@ def _intake(step: Step, doubts: list[str]) -> tuple[Quantity | None, Quantity | 
             )
             amount_in = scaled(replace(concentration, per=None), volume.value * size, volume.max and volume.max * size)
             return concentration, volume, amount_in, None
-        return concentration, volume, volume or relative, None
+        prefilled = concentration.per and concentration.per.value < 1 and not (volume or relative)  # "40 mg/0.4 mL"
+        return concentration, volume, replace(concentration, per=None) if prefilled else volume or relative, None
     if not masses:
         return None, None, scaled(volume, *step.count) if volume and step.count else relative or volume, None
     if step.count is None:
@@ -213,4 +223,4 @@ def _counted(
     if step.restated and count != (1, None):
         doubts.append("the amount may be per unit or for the whole intake")
         return None, None, masses[-1], None
-    return masses[0], None, scaled(masses[0], *count), None
+    return masses[0], None, scaled(scaled(masses[0], *count), 1 + step.both_sides), None

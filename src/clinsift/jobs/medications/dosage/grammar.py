@@ -20,13 +20,13 @@ LETTERS = {
 PLAIN, CONTINUED = ".", "_"
 
 _PARTS = {
-    "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|J(?:g?N)?|N)K?(?:YNN?N?)?)",
+    "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|N?J(?:g?N)?|N)K?(?:YNN?N?)?)",
     "number": "(?:(?:nYn|nX?|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?h)",
     "range": "(?:{number}(?:[go]{number})?)",
     "amount": "(?:{number}(?:u?s{number}(?:u?s{number})?(?:u?s{number})?|u?[go]{number}(?:g{number})?)?g?u)",
     "basis": "(?:[sE](?:n?u|k)|sp)",
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
-    "per_period": "(?:[aEs]p|i(?:a|{range})?p|{interval}|a?[PH])",
+    "per_period": "(?:[aE]p|s{range}?p|i(?:a|{range})?p|{interval}|a?[PH])",
     "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyft])|t{range}(?=[Es]p|[PH]))",
     "days": "(?:R?i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
     "slot": "(?:nsn|n|h)",
@@ -37,10 +37,11 @@ _PARTS = {
 FREQUENCY_PARTS = {
     "scheme": "{slot}g{slot}g{slot}(?:g{slot})?(?![gu])",
     "counted": "{times}(?:{per_period})?",
-    "days_per_period": "(?:{range}|V)[pw][aEs]p",
+    "days_per_period": "(?:{range}|V)[pw](?:[aEs]p|H)",
     "interval": "{interval}",
+    "uk_interval": "ensn",
     "hourly": "{range}g?H",
-    "bare_interval": "en(?:gn)?(?![upyfDc])",
+    "bare_interval": "en(?:gn)?(?![upyfDcs])",
     "named": "[FPHU]",
     "per_period": "[aEs][pw]",
     "days": "{days}",
@@ -71,7 +72,7 @@ _FREQUENCY = "(?:" + "|".join(FREQUENCY_PARTS.values()) + ")"
 _HITS = {
     "lab": "{amount}s(?:b|n?b)",
     "dose": "{amount}(?:{basis})*|{range}f?sp",
-    "count": "(?:nsn|{range})(?=I?a?g?r?[fk]|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
+    "count": "(?:nsn(?:[go]n)?|{range})(?=I?a?g?r?[fk]|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
     "frequency": _FREQUENCY + "(?:[jsgoC]?" + _FREQUENCY + ")*",
     "duration": "(?:{range}|V)g?[py]|L|Gn",
     "number": "{range}(?:sn|Cn(?![_u]))*",

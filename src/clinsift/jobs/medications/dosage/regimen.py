@@ -41,6 +41,7 @@ class _Reading:
     status: str
     steps: list[Step] = field(default_factory=lambda: [Step()])
     doubts: list[str] = field(default_factory=list)
+    doses: set[int] = field(default_factory=set)  # the first tokens of its amounts and counts
 
 
 class RegimenReader:
@@ -50,9 +51,12 @@ class RegimenReader:
     def read(self, note: Note, drug: TokenSpan, name: Name, status: str, attributes: Sequence[TokenSpan]) -> Regimen:
         reading = _Reading(note, drug, name, status)
         position = None
-        for piece in self._pieces(reading, attributes):
+        pieces = list(self._pieces(reading, attributes))
+        reading.doses = {piece.first for piece in pieces if piece.label in ("dose", "count")}
+        for piece in pieces:
             sentence_start = note.bounds[note.sentence_of(piece.first)]
-            lead = note.tokens.norms[sentence_start if position is None else position : piece.first]
+            between = range(sentence_start if position is None else position, piece.first)
+            lead = [note.tokens.norms[token] for token in between if not drug.first <= token < drug.stop]
             try:
                 self._add(reading, piece, lead)
             except UnreadableError:
@@ -60,14 +64,30 @@ class RegimenReader:
             position = piece.stop
         steps = [part for step in reading.steps if not step.is_empty() for part in _by_scheme(step)]
         _fill_gaps(steps)
-        openings = [note.tokens.norms[span.first - 1 : span.first + 1] for span in attributes if span.label == "reason"]
-        if any(self._says("episode_leads", words[:1]) and self._says("episodes", words[1:]) for words in openings):
-            for step in steps[-1:]:
-                step.timing = replace(step.timing, as_needed=True)
+        if steps:
+            self._qualify(reading, steps, pieces)
         current, previous = ([step for step in steps if step.superseded == old] for old in (False, True))
         if previous and status != "changed":
             reading.doubts.append("it is unclear whether the dose has changed")
         return Regimen(to_dosage(current, reading.doubts), to_dosage(previous, []), reading.doubts)
+
+    def _qualify(self, reading: _Reading, steps: list[Step], pieces: list[TokenSpan]) -> None:
+        """Apply the words around the order that change what it amounts to."""
+        note, norms = reading.note, reading.note.tokens.norms
+        first, stop = note.bounds[note.sentence_of(pieces[-1].first) :][:2]
+        tail = norms[pieces[-1].stop : min(pieces[-1].stop + _LEAD_WORDS, stop)]
+        order = norms[max(min(reading.drug.first, pieces[0].first) - _LEAD_WORDS, first) : pieces[-1].stop] + tail
+        if any(self._says("episode_leads", [one]) and self._says("episodes", [two]) for one, two in pairwise(order)):
+            steps[-1].timing = replace(steps[-1].timing, as_needed=True)
+        for step in steps:
+            by_the_clock = step.timing.frequency is not None and step.timing.frequency.unit in ("h", "min")
+            step.open_daily = self._says("part_of_day", order) or (by_the_clock and self._says("limit", order))
+            step.both_sides = self._says("sides", ["_".join(pair) for pair in pairwise(order)])
+        stated = any(self._says("new_dose", norms[dose - 1 : dose]) for dose in reading.doses)
+        if self._says("scaling", order) and reading.status == "changed" and not stated:
+            reading.doubts.append("the dose is halved or doubled; the new dose is not stated")
+            for step in steps:
+                step.superseded = True
 
     def _pieces(self, reading: _Reading, attributes: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
         """Yield the hits that the mentions touch, so one that cuts "400-600 mg" short still gets it all."""
@@ -84,6 +104,8 @@ class RegimenReader:
                 done = hit.stop
                 if hit.label != "number":
                     yield from self._split_at_change(reading, hit)
+                elif mention.label == "frequency" and note.letters[hit.stop : hit.stop + 1] in ("w", "P", "F"):
+                    yield hit._replace(label="dose")  # "and 1 at night"
                 elif mention.label in ("dose", "duration"):
                     yield from self._split_at_change(reading, hit._replace(label=mention.label))
                 else:
@@ -92,8 +114,16 @@ class RegimenReader:
     def _split_at_change(self, reading: _Reading, hit: TokenSpan) -> Iterator[TokenSpan]:
         """A change "from 10 to 20 mg" is two doses, where "10 to 20 mg" alone is a range."""
         norms = reading.note.tokens.norms
-        joint = next((i for i in range(hit.first + 1, hit.stop) if norms[i] in self._words["new_dose"]), None)
         letters = reading.note.letters
+        # In "10 mg in the morning, at night 5 mg" the second time belongs to the dose after it.
+        if (
+            hit.label == "frequency"
+            and letters[hit.stop : hit.stop + 3].removeprefix(".").startswith("nu")
+            and (comma := letters.rfind("j", hit.first, hit.stop)) > 0
+        ):
+            yield from (hit._replace(stop=comma), hit._replace(first=comma + 1))
+            return
+        joint = next((i for i in range(hit.first + 1, hit.stop) if norms[i] in self._words["new_dose"]), None)
         if joint and (hit.label in ("dose", "count") or (hit.label == "frequency" and letters[joint - 1] in "FPHp_")):
             lead = norms[reading.note.bounds[reading.note.sentence_of(hit.first)] : hit.first]
             stepwise = (
@@ -109,7 +139,8 @@ class RegimenReader:
         near = lead[-_LEAD_WORDS:]
         if piece.label in ("route", "form"):
             if piece.label == "form":
-                step.form = step.form or note.values[piece.first]
+                counted = step.count is not None and (piece.first == step.count_end or not step.form)
+                step.form = note.values[piece.first] if counted or not step.form else step.form
             elif not self._says("not_route", lead[-2:]):
                 if step.routes and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
@@ -121,7 +152,10 @@ class RegimenReader:
         elif piece.label == "duration":
             before = note.tokens.norms[note.bounds[note.sentence_of(piece.first)] : piece.first]
             elapsed = self._says("elapsed", before) and reading.status == "current"
-            if not elapsed and not self._says("ago", note.tokens.norms[piece.stop : piece.stop + 1]):
+            in_name = (
+                piece.first == reading.drug.stop and note.letters[piece.stop : piece.stop + 2] == "nu"
+            )  # "24 hr 180 mg"
+            if not (elapsed or in_name) and not self._says("ago", note.tokens.norms[piece.stop : piece.stop + 1]):
                 if step.duration and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
                 step.duration = step.duration or read_duration(note, piece.first, piece.stop)
@@ -146,6 +180,14 @@ class RegimenReader:
         )
         if self._says("next_step", lead) and not step.is_empty() and (repeats or step.duration):
             step = self._open(reading, lead, follows=True)
+        elif (
+            (step.amounts or step.count)
+            and step.timing != Timing()
+            and self._says("clause_joints", lead)
+            and not reading.doses.isdisjoint(range(piece.stop, piece.stop + 2))
+            and "j" not in reading.note.letters[piece.stop : piece.stop + 1]
+        ):
+            step = self._open(reading, lead, follows=False)
         elif self._says("old_dose", lead[-2:]) or (repeats and self._says("new_dose", lead[-2:])):
             if repeats:
                 step = self._open(reading, lead, follows=True)
@@ -160,15 +202,19 @@ class RegimenReader:
         note, step = reading.note, reading.steps[-1]
         norms, near = note.tokens.norms, lead[-_LEAD_WORDS:]
         after = norms[piece.stop : piece.stop + 3]
-        by_step = self._says("step_size", lead[-1:]) and not self._says("next_step", lead)
+        changing = reading.status == "changed" or self._says("change", lead)
+        by_step = changing and self._says("step_size", lead[-1:]) and not self._says("next_step", lead[-2:-1])
         if by_step or self._says("step_size_after", after[:1]):
             reading.doubts.append("the dose changes by a step; the new dose is not stated")
-            step.superseded |= reading.status == "changed"
+            # "Increase by 2" replaces the dose, while "30 mg, reducing by 5" starts from it.
+            step.superseded |= reading.status == "changed" and not self._says("change", lead)
             step.limit_end = piece.stop
             return
         if self._says_up_to(lead) and step.amounts and reading.status != "changed":
             step.limit_end = piece.stop
             return
+        if self._says_up_to(lead) and reading.status != "changed":
+            reading.doubts.append("the amount is a ceiling")
         bare = "u" not in note.letters[piece.first : piece.stop]
         if bare and self._says("numbered", lead[-1:]):  # "day 3 of 7"
             return
@@ -177,6 +223,15 @@ class RegimenReader:
             amount = read_amount(note, piece.first, piece.stop, ingredients=len(reading.name.term.ingredients))
         quantity = amount.quantity if amount else None
         is_count = quantity is None or (bare and self._counts_units(reading, piece, quantity, lead))
+        supplied = (
+            is_count
+            and step.count
+            and step.timing != Timing()
+            and not lead
+            and read_count(note, piece.first, piece.stop)[0] > MOST_UNITS_PER_INTAKE
+        )
+        if supplied:  # "One daily 28 tablet"
+            return
         enclosed = norms[step.first_dose : piece.first] if step.amounts or step.count else []
         bracketed = enclosed.count("(") > enclosed.count(")") or self._says("total", near + after[:2])
         if not step.is_empty() and self._starts_step(step, lead, amount if not is_count else None, bracketed):
@@ -191,26 +246,37 @@ class RegimenReader:
         if not (step.amounts or step.count):
             step.first_dose = piece.first
         if is_count or amount is None:
-            step.count = read_count(note, piece.first, piece.stop)
+            step.count, step.count_end = read_count(note, piece.first, piece.stop), piece.stop
             step.restated |= bracketed and bool(step.amounts) and note.letters[piece.stop : piece.stop + 1] != "t"
             return
-        if self._says("total", near + after[:2]) and not (step.amounts or step.count):
-            reading.doubts.append("the amount is a total, not one intake")
-            step.only_total = True
+        if self._says("total", norms[max(piece.first - _LEAD_WORDS, 0) : piece.first] + after[:2]) and not (
+            step.amounts or step.count
+        ):
+            if step.timing.loose or self._says("per_day", near):  # "total daily dose 2000 mg"
+                amount.per_period, step.timing = "d", Timing()
+            else:
+                reading.doubts.append("the amount is a total, not one intake")
+                step.only_total = True
+        if (
+            (amount.quantity.unit or "").startswith("{") and amount.per_period and step.amounts
+        ):  # "500 mg, 4 tablets/day"
+            step.count, step.timing.divided = (amount.quantity.value, amount.quantity.max), 0
+            return
         step.restated |= bracketed and step.count is not None and not self._says("each", after)
         step.amounts.append(amount)
 
     def _counts_units(self, reading: _Reading, piece: TokenSpan, quantity: Quantity, lead: list[str]) -> bool:
         """Whether a bare number counts tablets: "2 Tylenol", "5 mg tablets, six daily", but not "lisinopril 10"."""
         step, size = reading.steps[-1], quantity.max or quantity.value
-        if quantity.per or quantity.components or size > MOST_UNITS_PER_INTAKE:
+        if quantity.per or quantity.unit or quantity.components or size > MOST_UNITS_PER_INTAKE:
             return False
         if any(earlier.count for earlier in reading.steps):
             return True
         if self._says("new_dose", lead[-1:]) or self._says("next_step", lead) or step.duration:
             return False
         spelt = reading.note.letters[piece.first] in "Nha"
-        return bool(step.amounts) or (size <= 4 and (spelt or piece.stop <= reading.drug.first))
+        liquid = any(amount.quantity.per or amount.quantity.unit == "%" for amount in step.amounts)
+        return (bool(step.amounts) and not liquid) or (size <= 4 and (spelt or piece.stop <= reading.drug.first))
 
     def _starts_step(self, step: Step, lead: list[str], amount: Amount | None, bracketed: bool) -> bool:
         if self._says("next_step", lead):

@@ -66,6 +66,8 @@ def _value(note: Note, first: int, stop: int) -> float:
             return _digits(note, i) + float("0." + note.tokens.norms[i + 2].replace(",", "").replace(".", ""))
         elif letter == "n":
             total += _digits(note, i)
+        elif letter == "J" and 0 < total < 10:  # dictated: "one twenty-five"
+            total = 100 * total + float(values[i])
         elif letter in "NJh":
             total += float(values[i])
         elif letter == "K":
@@ -77,7 +79,7 @@ def _value(note: Note, first: int, stop: int) -> float:
 
 
 def _digits(note: Note, token: int) -> float:
-    word = note.tokens.norms[token]
+    word = note.values.get(token) or note.tokens.norms[token]
     if _GROUPED.fullmatch(word) and not note.language.decimal_comma:
         return float(word.replace(",", ""))
     if not _PLAIN.fullmatch(word):
@@ -101,8 +103,9 @@ def _range(note: Note, first: int, stop: int) -> tuple[float, float | None]:
 def read_count(note: Note, first: int, stop: int) -> tuple[float, float | None]:
     if note.letters[first:stop] in ("nnsn", "njnsn", "ngnsn"):  # "1 1/2"
         return _value(note, first, stop), None
-    if note.letters[first:stop] == "nsn":
-        return _fraction(_digits(note, first), _digits(note, first + 2)), None
+    if note.letters[first:stop].startswith("nsn"):  # "1/2", "1/2-1"
+        fraction = _fraction(_digits(note, first), _digits(note, first + 2))
+        return fraction, _digits(note, stop - 1) if stop > first + 3 else None
     return _range(note, first, stop)
 
 
@@ -124,6 +127,11 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
     commas = any(re.fullmatch(r"\d+,\d\d?", word) for word in note.tokens.norms[first:end])
     if "nYn" in letters[first:end] or (commas and not note.language.decimal_comma):
         amount.doubt = "a comma was read as a decimal point"
+    if (
+        any(re.fullmatch(r"[1-9]\d{0,2}\.000", word) for word in note.tokens.norms[first:end])
+        or "NJ" in letters[first:end]
+    ):
+        amount.doubt = "the number has more than one reading"
     for i in range(end, stop):
         quantity = amount.quantity
         if letters[i] == "u":
@@ -201,7 +209,7 @@ def read_timing(note: Note, first: int, stop: int, timing: Timing) -> None:
         elif kind in ("single", "doses") or (kind == "counted" and not set("pPHw") & set(letters)):
             once = kind == "single" or _times(note, start, end) == (1, None)
             timing.single |= once
-            if kind == "doses" and not once:
+            if kind == "doses" and not once and not timing.frequency:
                 timing.doubt = "the multiplier may count tablets or doses"
         else:
             frequency = _frequency(note, start, end, kind)
@@ -225,6 +233,8 @@ def _scheme(note: Note, first: int, stop: int) -> dict[str, float]:
 
 def _implied_period(note: Note, first: int, stop: int) -> str | None:
     """The period that a language's word for "times" implies when none follows: "2 р" is twice a day."""
+    if note.letters[stop : stop + 1] in ("i", "s", "E") and not note.hits_within(stop, stop + 1):
+        raise UnreadableError  # a period follows, and we do not know it
     return next((note.values[i] for i in range(first, stop) if note.letters[i] == "t" and note.values[i]), None)
 
 
@@ -257,6 +267,11 @@ def _frequency(note: Note, first: int, stop: int, kind: str | None) -> Frequency
     if letters[first] == "F":
         times, period, unit = re.split("[/ ]", values[first])
         return Frequency(float(times), float(period), unit)
+    if kind == "uk_interval":  # "every 3/12"
+        length_of_time = read_duration(note, stop - 3, stop)
+        if not (length_of_time and length_of_time.value):
+            raise UnreadableError
+        return Frequency(1.0, length_of_time.value, str(length_of_time.unit))
     if kind == "bare_interval":  # "q6"
         hours, hours_max = _range(note, first, stop)
         return Frequency(1.0, hours or 1.0, "h", None, hours_max)
@@ -269,8 +284,9 @@ def _frequency(note: Note, first: int, stop: int, kind: str | None) -> Frequency
         split = last if letters[first] == "t" else split  # "x3/day"
     count, count_max = _times(note, first, split) if split > first else (1.0, None)
     length, length_max = _range(note, split, last) if numbers(note, split, last) else (1.0, None)
-    if "O" in letters[split:last]:
-        length = 2.0
+    length = next((float(values[i]) for i in range(split, last) if letters[i] == "O"), length)
+    if " " in unit:  # "a quarter" is 3 mo
+        length, unit = length * float(unit.split()[0]), unit.split()[1]
     if not (count and length):
         raise UnreadableError
     return Frequency(count, length, unit, count_max, length_max)
@@ -287,5 +303,7 @@ def _merge(timing: Timing, frequency: Frequency, *, ranged: bool, loose: bool) -
         and earlier.times < frequency.times
     ):
         timing.frequency = replace(earlier, times_max=frequency.times)
+    elif earlier == _DAILY and not ranged and not loose:  # "OD bid": the right eye, twice daily
+        timing.frequency, timing.doubt = frequency, "two frequencies are given"
     elif frequency != earlier and (ranged or not loose):
         timing.doubt = "two frequencies are given"

@@ -23,7 +23,7 @@ class NoteReader:
     def read(self, document: Document) -> Note:
         tokens = self._language.tokenize(document.text)
         letters, values = scan = self._scanner.scan(tokens)
-        joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in "_D")
+        joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in ("[_u]", "D"))
         bounds = split_sentences(tokens, self._language, joined=joined, openers=drugs)
         bounds = self._with_sigs_joined(tokens, letters, bounds)
         sections = self._sections.find(tokens, bounds, letters, document.section)

@@ -12,6 +12,8 @@ from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
 from clinsift.terms.term import Term
 
+_YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,][05]00")
 _CLOCK = re.compile(r"([01]?\d|2[0-3])\.([03]0)")
 
 
@@ -45,6 +47,8 @@ class Scanner:
             if stop > first + 1:
                 letters[first + 1 : stop] = grammar.CONTINUED * (stop - first - 1)
         spelling = "".join(letters)
+        self._settle_numbers(tokens, spelling, letters, values)
+        spelling = "".join(letters)
         self._settle_timing_words(tokens, spelling, letters, values)
         _mark_defined_abbreviations(tokens, spelling, letters, values)
         if self._language.decimal_comma:
@@ -67,6 +71,31 @@ class Scanner:
     def _opens_item(self, tokens: Tokens, i: int) -> bool:
         breaks = line_breaks(tokens.gaps[i])
         return breaks > 0 and (breaks > 1 or after_marker(tokens, i) != i or (tokens.norms[i],) in self._lexicon.terms)
+
+    def _settle_numbers(self, tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
+        """Join "50 000" into one number, and tell a year from an amount: "с 2015 г." is no dose in grams."""
+        norms, comma = tokens.norms, self._language.decimal_comma
+        for i in (found.start() for found in re.finditer("n", spelling)):
+            following, word = spelling[i + 1 : i + 2], norms[i]
+            if _YEAR.fullmatch(word):
+                dated = not self._language.words["date_leads"].isdisjoint(norms[max(i - 1, 0) : i])
+                spanned = any(
+                    _YEAR.fullmatch(norms[at])
+                    for at in (i - 2, i + 2)
+                    if 0 <= at < len(norms) and norms[(at + i) // 2] == "-"
+                )
+                if values.get(i + 1) in ("g", "a") or ((dated or spanned) and "u" not in spelling[i + 1 : i + 4]):
+                    letters[i] = grammar.PLAIN
+            elif comma and _THOUSANDS.fullmatch(word) and following == "u" and values[i + 1] not in ("g", "mL"):
+                values[i] = re.sub("[.,]", "", word)
+            elif len(word) == 3 and word.isdecimal() and i and spelling[i - 1] == "n" and len(norms[i - 1]) <= 3:
+                # "2 500 mg tablets" counts tablets, unless the space is a typographic one.
+                gap = tokens.gaps[i]
+                if norms[i - 1].isdecimal() and (
+                    gap in ("\xa0", "\u202f", "\u2009") or (gap == " " and word[0] == "0")
+                ):
+                    first = i - 1 - (letters[i - 1] == grammar.CONTINUED)
+                    letters[i], values[first] = grammar.CONTINUED, "".join(norms[first : i + 1])
 
     def _settle_timing_words(self, tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
         """Tell the abbreviations from the words: "20 mg ON" is at night, and "I am" is no morning."""
@@ -92,7 +121,7 @@ def _settle_decimals(tokens: Tokens, spelling: str, letters: list[str], values: 
     for found in re.finditer("njn(?=[uf])", spelling):
         if norms[found.start() + 1] == "," and len(norms[found.start()]) <= 2 >= len(norms[found.end() - 1]):
             letters[found.start() + 1] = grammar.LETTERS["point"]
-    for found in re.finditer("(?<=[iu])n(?![uf])", spelling):
+    for found in re.finditer("(?<=[iuj])n(?![uf])", spelling):
         if clock := _CLOCK.fullmatch(norms[found.start()]):
             letters[found.start()], values[found.start()] = grammar.LETTERS["when"], f"{clock[1]:0>2}:{clock[2]}"
 

@@ -23,7 +23,9 @@ def looks_back(sentence: Sentence, hint: Hint, previous: TokenSpan, following: T
     """Whether a cue between two drugs is the first one's: "aspirin stopped, warfarin 5 mg"."""
     return (
         hint.role != "switch"
-        and any(other.first <= hint.first < other.stop and other.role in TAKING for other in sentence.after)
+        and any(
+            other.first <= hint.first < other.stop and other.role in (*TAKING, "resumed") for other in sentence.after
+        )
         and _attaches(sentence, previous, hint)
         and not _has_object(sentence, hint, following)
     )
@@ -33,6 +35,8 @@ def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSp
     if not _attaches(sentence, drug, hint) or (hint.role in ENDING and _is_parameter(sentence, hint)):
         return None
     between = sentence.loose(drug.stop, hint.first)
+    if hint.role in ENDING and sentence.any_of("until", between):
+        return None  # "until stopped"
     if hint.role == "past" and between[-1:] in ([","], ["("]) and sentence.word(hint.stop)[0].isdigit():
         return None  # "20 mg, previously 10 mg"
     if hint.role == "switch":
@@ -59,6 +63,8 @@ def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
     following = sentence.word(hint.stop + (sentence.word(hint.stop) in sentence.words["light_verbs"]))
     if not (following in sentence.words["backward"] or following[0].isdigit()):
         return False
+    if hint.role == "resumed":
+        return True
     if hint.role in (*ENDING, "negated", "changed"):
         return between[-1] in sentence.words["resumptive"] or sentence.word(hint.first - 1) in ",-(|"
     return hint.role in ("past", "started", "current") and sentence.all_of("resumptive", between[-2:])

@@ -72,8 +72,10 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
     if not verbs:
         return Verdict("planned", tuple(chain), "before")
     head = max(reversed(verbs), key=lambda hint: (hint.role not in ("takes", "advice"), hint.role == "advice"))
-    if head.role in ("current", "started"):  # "no longer prescribed", "declined to start"
+    if head.role in ("current", "started", "resumed"):  # "no longer prescribed", "declined to start"
         head = next((hint for hint in chain if hint.role in _OVERRIDING), head)
+    if head.role in ENDING and sentence.any_of("after_symptom", sentence.loose(head.stop, drug.first)[:1]):
+        return Verdict("current", (), "none")  # "the seizures stopped on Keppra"
     if head.role == "switch":
         verdict = _switched(sentence, drug, head, towards)
     else:
@@ -104,6 +106,10 @@ def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carr
         return carried._replace(rule="distant") if TAKING[carried.status] else None
     # "No warfarin, aspirin 81 mg daily" is two statements.
     newly_dosed = drug in sentence.dosed and previous not in sentence.dosed
-    if TAKING[carried.status] is False and carried.status != "past" and between == [","] and newly_dosed:
+    if (
+        TAKING[carried.status] is False
+        and carried.status != "past"
+        and (newly_dosed if between == [","] else not between and drug in sentence.dosed)
+    ):
         return Verdict("current", (), "none", "the cue before the previous drug may cover this one too")
     return carried

@@ -28,7 +28,12 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         first, stop = note.bounds[sentence : sentence + 2]
         before, after = norms[max(first, span.first - 30) : span.first], norms[span.stop : min(stop, span.stop + 30)]
         words, term = {*before, *after}, scene.names[span].term
-        left, right = _tense(before[::-1], language), _tense(after, language)
+        plain = [
+            word
+            for word, letter in zip(after, note.letters[span.stop : span.stop + len(after)], strict=True)
+            if letter == "."
+        ]
+        left, right = _tense(before[::-1], language), _tense(plain, language)
         times = [time for time in ("past_time", "future_time", "present_time") if language.words[time] & words]
         facts = [
             f"rule={verdict.rule}",
@@ -53,7 +58,7 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         features = [said + fact for fact in facts]
         features += ["rule=" + verdict.status, *verdict.roles, *(f"{time} {left}" for time in times)]
         features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
-        if not (left or right or times):
+        if not (left or times or (right and not facts[11].count("frequency"))):
             features.append(_TIMELESS)
         for cue in verdict.cues[-1:]:
             phrase = " ".join(norms[cue.first : cue.stop])

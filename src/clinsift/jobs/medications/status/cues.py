@@ -10,7 +10,7 @@ from clinsift.jobs.medications.records import TAKING
 from clinsift.lang import Language
 from clinsift.terms.phrases import PhraseTable
 
-VERBS = frozenset({*TAKING, "takes", "advice", "switch"})
+VERBS = frozenset({*TAKING, "takes", "advice", "switch", "resumed"})
 ENDING = frozenset({"stopped", "held"})
 LIST_GAP = 5  # loose words that may lie between a cue and a drug, or between two drugs that share a cue
 
@@ -35,7 +35,9 @@ class Verdict(NamedTuple):
 
     @classmethod
     def of(cls, hint: Hint, rule: str) -> "Verdict":
-        return cls({"takes": "current", "advice": "started"}.get(hint.role, hint.role), (hint,), rule)
+        return cls(
+            {"takes": "current", "advice": "started", "resumed": "started"}.get(hint.role, hint.role), (hint,), rule
+        )
 
     def negated(self, negation: Hint) -> "Verdict":
         cues = tuple(sorted((negation, *self.cues)))
@@ -57,6 +59,10 @@ def stronger(earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
     """Of two verdicts on one drug the later stands, unless it merely says that the drug was supplied or is taken."""
     if not (earlier and later):
         return earlier or later
+    if earlier.status in ENDING and later.status == "started" and later.cues[-1].role == "resumed":
+        return later
+    if earlier.status in ENDING and later.status == "negated" and later.rule == "after":  # "a stop is not needed"
+        return Verdict("current", earlier.cues + later.cues, "double negation", "it is unclear whether it is taken")
     decided = earlier.rule in ("before", "switch") and earlier.status != "current"
     if (
         decided

@@ -45,6 +45,15 @@ class StatusRules:
         if open_ended and sentence.stop < len(note.tokens) and (ending := self._ending_in(note, number + 1)):
             doubt = "the next sentence may concern another drug" if len(verdicts) > 1 else None
             verdicts[-1] = Verdict(ending.role, (ending,), "next sentence", doubt)
+        elif (
+            open_ended
+            and sentence.stop < len(note.tokens)
+            and verdicts[-1].status == "current"
+            and (change := self._change_in(note, number + 1))
+        ):
+            verdicts[-1] = verdicts[-1]._replace(
+                doubt="the next sentence changes a dose", cues=(*verdicts[-1].cues, change)
+            )
         return verdicts
 
     def _uncued(self, note: Note, number: int, sentence: Sentence, drug: TokenSpan) -> Verdict:
@@ -56,13 +65,10 @@ class StatusRules:
         hints = (
             self._cues.find(note, "before", *section.heading) if section.kind in ("medication", "other", "plan") else []
         )
+        history = section.kind != "medication" and sentence.any_of("history", sentence.norms[slice(*section.heading)])
         for hint in hints:
             neutral = sentence.norms[hint.first] in sentence.words["neutral_headings"]
-            if (
-                hint.role in (*TAKING, "advice")
-                and not neutral
-                and (hint.role != "past" or section.kind == "medication")
-            ):
+            if hint.role in (*TAKING, "advice") and not neutral and (hint.role != "past" or not history):
                 negation = next((other for other in hints if other.role == "not"), None)
                 verdict = Verdict.of(hint, "heading")._replace(cues=cues)
                 return verdict.negated(negation)._replace(cues=cues) if negation else verdict
@@ -86,6 +92,15 @@ class StatusRules:
                 if plain and refers_back and not any(cue.role in ("if", "not", "maybe") for cue in sentence.before):
                     return hint
         return None
+
+    def _change_in(self, note: Note, number: int) -> Hint | None:
+        """Find "We will double the dose"."""
+        first, stop = note.bounds[number : number + 2]
+        if note.language.words["dose_nouns"].isdisjoint(note.tokens.norms[first : min(stop, first + 8)]):
+            return None
+        hints = self._cues.find(note, "before", first, min(stop, first + 8))
+        hedged = any(hint.role in ("if", "not", "maybe") for hint in self._cues.find(note, "before", first, stop))
+        return None if hedged else next((hint for hint in hints if hint.role == "changed"), None)
 
 
 def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
@@ -112,6 +127,8 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
 def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict:
     """Apply a mention of missed doses, a condition or a later date anywhere in the drug's clause."""
     for hint in sentence.before:
+        if hint.role == "ahead" and verdict.status in ENDING and hint.first > drug.first:
+            verdict = verdict._replace(doubt="it is to be stopped at a later date")
         if hint.role not in ("missed", "if") and (hint.role, verdict.status) != ("later", "started"):
             continue
         low, high = sorted((hint.stop, drug.first))

@@ -1,0 +1,47 @@
+"""What the words between a drug and its dosage say about their link, whatever the classifier thinks."""
+
+from clinsift.jobs.medications.linking import Scene
+from clinsift.jobs.medications.records import DRUG
+
+Linked = dict[int, dict[int, float]]
+
+_CERTAIN, _DOUBTFUL = 0.95, 0.5
+_DOSING = frozenset({"dose", "frequency"})
+
+
+def follow_orders(scene: Scene, linked: Linked) -> None:
+    """Walk from each drug along its order, in which only words such as "then" or "for" join the parts.
+
+    A dose or frequency in that chain is the drug's. One after "check" or "walk" is not, and one in another clause
+    that says nothing of taking is in doubt.
+    """
+    words, norms = scene.note.language.words, scene.note.tokens.norms
+    for drug in scene.drugs:
+        own, position, chained, elsewhere = linked[drug], drug + 1, True, False
+        while position < len(scene.spans) and scene.sentences[position] == scene.sentences[drug]:
+            span = scene.spans[position]
+            if span.label == DRUG:
+                break
+            gap = norms[scene.spans[position - 1].stop : span.first]
+            foreign = [word for word in gap if word.isalpha() and word not in words["order_words"]]
+            chained = chained and not foreign
+            if not words["other_activities"].isdisjoint(gap):
+                elsewhere = True
+            elif not (words["taking_verbs"].isdisjoint(gap) and words["next_step"].isdisjoint(gap)):
+                elsewhere = False
+            if span.label in _DOSING:
+                if elsewhere and span.label == "frequency":
+                    own.pop(position, None)
+                elif chained and (
+                    position in own or not any(position in linked[other] for other in scene.drugs_near(position))
+                ):
+                    own[position] = max(own.get(position, 0.0), _CERTAIN)
+                elif (
+                    position in own
+                    and foreign
+                    and not words["clause_joints"].isdisjoint(gap)
+                    and words["taking_verbs"].isdisjoint(gap)
+                ):
+                    own[position] = min(own[position], _DOUBTFUL)
+            position += 1
+        linked[drug] = dict(sorted(own.items()))
