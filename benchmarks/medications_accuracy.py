@@ -86,8 +86,9 @@ def almazov(data: Path) -> None:
 
 
 def rumedner(data: Path) -> None:
-    trained = clinsift.train("medications", corpora.rumedner(data, "train"), lang="ru")
-    show("RuMedNER dev", clinsift.evaluate(trained, corpora.rumedner(data, "dev")), ["mentions"])
+    for title, terms in (("built-in names", None), ("with the state register", data / "russian/grls/registry.jsonl")):
+        trained = clinsift.train("medications", corpora.rumedner(data, "train"), lang="ru", terms=terms)
+        show(f"RuMedNER dev, {title}", clinsift.evaluate(trained, corpora.rumedner(data, "dev")), ["mentions"])
 
 
 def unlisted(data: Path) -> None:

@@ -61,9 +61,17 @@ WORD_FORM = (
 )
 
 
-def stem_group(language: Language) -> TokenGroup:
-    """The word without its inflection, in a language that has one."""
-    return TokenGroup("stems@1", "word", 2, lambda word: ["stem=" + language.norm(word)] if language.normalise else [])
+def stem_groups(language: Language) -> list[TokenGroup]:
+    """The word without its inflection, and its runs of four letters, in a language that inflects."""
+
+    def stem(word: str) -> list[str]:
+        return ["stem=" + language.norm(word)] if language.normalise else []
+
+    def runs(word: str) -> list[str]:
+        marked = f"^{language.norm(word)[:30]}$" if language.normalise and word.isalpha() else ""
+        return ["run=" + marked[start : start + 4] for start in range(len(marked) - 3)]
+
+    return [TokenGroup("stems@1", "word", 2, stem), TokenGroup("stems@1", "word", 0, runs)]
 
 
 def word_class_group(language: Language, word_classes: WordClasses) -> TokenGroup:

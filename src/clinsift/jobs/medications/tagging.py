@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 
 from clinsift.features.pairs import TokenSpan
-from clinsift.features.tokens import WORD_FORM, WORDS, TokenGroup, almazov_groups, stem_group, word_class_group
+from clinsift.features.tokens import WORD_FORM, WORDS, TokenGroup, almazov_groups, stem_groups, word_class_group
 from clinsift.jobs.medications.note import DRUG_HITS, Note
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
@@ -31,7 +31,7 @@ def token_groups(language: Language, lexicon: Lexicon, word_classes: WordClasses
         WORDS,
         *WORD_FORM,
         word_class_group(language, word_classes),
-        stem_group(language),
+        *stem_groups(language),
         TokenGroup("drug@1", "word", 1, misspelling),
     ]
     for name, (hits, letters) in _EVIDENCE.items():
