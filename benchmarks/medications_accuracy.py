@@ -1,6 +1,6 @@
 """Accuracy of the medication job.
 
-python benchmarks/medications_accuracy.py DATA_FOLDER [notes case-reports paper russian almazov rumedner unlisted]
+python benchmarks/medications_accuracy.py DATA_FOLDER [notes agreement case-reports paper russian almazov rumedner unlisted]
 """
 
 import sys
@@ -15,8 +15,10 @@ import corpora
 from corpora import Gold
 
 import clinsift
+from clinsift.jobs.medications.evaluation import entry_items
 from clinsift.jobs.medications.gold import canonical
-from clinsift.scoring import Report
+from clinsift.jobs.medications.records import TAKING
+from clinsift.scoring import Report, compare, summarise
 
 PAPER_METHODS = ("baseline", "cascade", "default")
 
@@ -37,6 +39,20 @@ def notes(data: Path) -> None:
     show(
         "Built-in model on the English test notes",
         clinsift.evaluate("medications", corpora.labelled_notes(data, "test")),
+    )
+
+
+def agreement(data: Path) -> None:
+    """How far a second, independent labelling of the English test notes agrees with the first."""
+    first, second = (corpora.labelled_notes(data, split) for split in ("test", "test-again"))
+    entries, taking = [], []
+    for one, other in zip(first, second, strict=True):
+        entries.append(compare(*(entry_items(note) for note in (one, other))))
+        statuses = {mention.spans: mention.attributes.get("status") for mention in other.mentions}
+        shared = [mention for mention in one.mentions if mention.label == "drug" and statuses.get(mention.spans)]
+        taking += [TAKING[mention.attributes["status"]] == TAKING[statuses[mention.spans]] for mention in shared]
+    print(
+        f"\n## Two labellings\nentries: {100 * summarise(entries).micro.f1:.1f}; taking: {sum(taking)} of {len(taking)}"
     )
 
 
@@ -123,7 +139,8 @@ def unlisted(data: Path) -> None:
 
 
 PARTS = {
-    part.__name__.replace("_", "-"): part for part in (notes, case_reports, paper, russian, almazov, rumedner, unlisted)
+    part.__name__.replace("_", "-"): part
+    for part in (notes, agreement, case_reports, paper, russian, almazov, rumedner, unlisted)
 }
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ def russian_gold(data: Path, notes: Sequence[Gold]) -> Iterable[Gold]:
     """Our labelled `notes`, and copies with other names, many invented, from which it learns to read context."""
     generator = Generator(get_language("ru"))
     yield from notes
-    for unknown in (0.3, 0.7):
+    for unknown in (0.3, 0.3, 0.7):
         yield from (generator.renamed(gold, unknown) for gold in notes if gold.mentions)
 
 

@@ -58,7 +58,7 @@ def labelled_notes(data: Path, split: str, lang: str = "en") -> list[Gold]:
         documents |= {row["id"]: Document(row["id"], row["text"]) for row in csv.DictReader(file)}
     lines = (CORPUS / lang / "labels" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
     gold = [_from_standoff(documents[row["id"]], row["mentions"]) for row in map(json.loads, lines)]
-    if split == "test":
+    if split != "train":
         return gold
     held_out = set().union(*(_shingles(annotated) for annotated in labelled_notes(data, "test", lang)))
     return [annotated for annotated in gold if len(_shingles(annotated) & held_out) <= 0.3 * len(_shingles(annotated))]

@@ -39,9 +39,9 @@ def compare_documents(
 
             tables["links"] = (_links(wanted), _links(predicted))
             tables["links on gold mentions"] = (by_distance(wanted), by_distance(relinked))
-            tables["entries"] = (_entries(wanted), _entries(predicted))
+            tables["entries"] = (entry_items(wanted), entry_items(predicted))
             if "reason" in labels:
-                tables["entries without reason"] = (_entries(wanted, "reason"), _entries(predicted, "reason"))
+                tables["entries without reason"] = (entry_items(wanted, "reason"), entry_items(predicted, "reason"))
             tables["entry fields"] = (_entry_fields(wanted), _entry_fields(predicted))
         yield Comparison(wanted.document, tables, list(_checks(wanted, result)))
 
@@ -56,7 +56,7 @@ def _links(annotated: Annotated[Any]) -> list[Item]:
     ]
 
 
-def _entries(annotated: Annotated[Any], without: str = "") -> list[Item]:
+def entry_items(annotated: Annotated[Any], without: str = "") -> list[Item]:
     """An entry is right only if its drug and all its fields are."""
     trimmed = replace(annotated, links=tuple(link for link in annotated.links if link.label != without))
     return [

@@ -1,7 +1,7 @@
 """Training the medication cascade under each named method."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -18,11 +18,13 @@ from clinsift.jobs.medications.status.classifier import status_features
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn import almazov, fit
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.tagger import SpanTagger, Tagger, bio_tags
+from clinsift.learn.encoder import vocabulary
+from clinsift.learn.tagger import Sequences, SpanTagger, Tagger, bio_tags
 
 L1, L2, ITERATIONS = 0.05, 0.2, 100
 _FEWEST_STATUS_EXAMPLES = 300  # with fewer, the rules alone do better
 _NAME_PRIORS = {"drug": 2.0, "class": 1.0}  # chosen by cross-validation on MACCROBAT's training part
+_HIDDEN_EVERY = 2  # every second note is also shown with its names hidden
 _STANDALONE_SHARE = 0.2
 
 
@@ -87,10 +89,32 @@ def train_tagger(
     tags = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
     if options.method in almazov.METHODS:
         return almazov.train_tagger(knowledge.token_groups(groups), texts, tags, knowledge.language, options)
+    chosen, ours = knowledge.token_groups(groups), options.method == "default"
+    features = vocabulary(chosen, texts, tags)
+    for example in examples[::_HIDDEN_EVERY] if ours else ():
+        for text, text_tags in _with_names_hidden(example):
+            texts.append(text)
+            tags.append(text_tags)
     tagger = fit.fit_tagger(
-        knowledge.token_groups(groups), texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, progress=options.progress
+        chosen, texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, features=features, progress=options.progress
     )
-    return _trusting_names(tagger) if options.method == "default" else tagger
+    return _trusting_names(tagger) if ours else tagger
+
+
+def _with_names_hidden(example: Example) -> Iterator[tuple[Sequences, list[str]]]:
+    """The sentences with listed names, as if no list had them, so that the tagger learns to find names by context."""
+    note = example.note
+    labelled = {span.first for span in example.spans}
+    hidden = {hit for hit in note.hits if hit.label == "drug" and hit.first in labelled}
+    if hidden:
+        columns = to_sequences(replace(note, hits=[hit for hit in note.hits if hit not in hidden])).columns
+        tags = bio_tags(example.spans, len(note.tokens))
+        for number in sorted({note.sentence_of(hit.first) for hit in hidden}):
+            first, stop = note.bounds[number : number + 2]
+            yield (
+                Sequences({name: column[first:stop] for name, column in columns.items()}, [0, stop - first]),
+                tags[first:stop],
+            )
 
 
 def _trusting_names(tagger: Tagger) -> Tagger:
