@@ -1,0 +1,1 @@
+"""Nursing handover: from what the nurse said to a filled form."""

@@ -1,0 +1,99 @@
+"""A ward's form: its sections and fields, read from a small TOML file."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from clinsift.core import InputError
+from clinsift.files.text import DEFAULT_ENCODING, read_text
+from clinsift.jobs.handover.tags import NA
+from clinsift.lang import Language
+
+FORM_VERSION = 1
+ISBAR = ("identify", "situation", "background", "assessment", "recommendation")
+
+_FIELD_KEYS = {"heading": str, "like": str, "isbar": str, "required": bool}
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """`role` is the standard tag whose rules and examples fill the field, or `tag` for a field of the ward's own."""
+
+    tag: str
+    role: str
+    section: str
+    heading: str
+    isbar: str
+    required: bool
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    fields: tuple[Field, ...]
+
+    @cached_property
+    def by_role(self) -> dict[str, Field]:
+        return {field.role: field for field in self.fields}
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        return {field.tag: field.role for field in self.fields}
+
+    def to_plain(self) -> dict[str, Any]:
+        return {"title": self.title, "fields": [[getattr(f, name) for name in Field.__slots__] for f in self.fields]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Form":
+        for row in plain["fields"]:
+            if list(map(type, row)) != [str] * 5 + [bool] or row[4] not in ISBAR:
+                raise ValueError("its form is malformed")
+        return cls(str(plain["title"]), tuple(Field(*row) for row in plain["fields"]))
+
+
+def standard_form(language: Language) -> Form:
+    return _parse((language.folder / "handover" / "form.toml").read_text(encoding="utf-8"), {})
+
+
+def read_form(path: Path, language: Language) -> Form:
+    try:
+        return _parse(read_text(path, DEFAULT_ENCODING), standard_form(language).by_role)
+    except ValueError as error:
+        raise InputError(f"{path}: is not a valid form: {error}.") from error
+
+
+def _parse(text: str, standard: dict[str, Field]) -> Form:
+    content = tomllib.loads(text)
+    if content.get("version") != FORM_VERSION:
+        raise ValueError(f"it must start with version = {FORM_VERSION}")
+    if unknown := content.keys() - {"version", "title", "sections"}:
+        raise ValueError(f"{min(unknown)!r} is not one of version, title and sections")
+    sections = content.get("sections")
+    if not isinstance(sections, dict) or not all(isinstance(fields, dict) for fields in sections.values()):
+        raise ValueError('it needs tables of fields, such as [sections."My shift"]')
+    fields = [_field(tag, entry, name, standard) for name, table in sections.items() for tag, entry in table.items()]
+    if not fields:
+        raise ValueError("it has no fields")
+    for attribute in ("tag", "role", "heading"):
+        values = [getattr(field, attribute) for field in fields]
+        if repeated := [value for value in values if values.count(value) > 1]:
+            raise ValueError(f"two fields share {repeated[0]!r}")
+    return Form(str(content.get("title", "Nursing handover")), tuple(fields))
+
+
+def _field(tag: str, entry: object, section: str, standard: dict[str, Field]) -> Field:
+    if not isinstance(entry, dict) or any(type(value) is not _FIELD_KEYS.get(key) for key, value in entry.items()):
+        raise ValueError(f"field {tag!r} takes only heading, like and isbar (text) and required (true or false)")
+    if tag in (NA, "O") or tag.split() != [tag]:
+        raise ValueError(f"{tag!r} cannot be a field's name: use one word other than NA and O")
+    role = entry.get("like", tag)
+    model = standard.get(role)
+    if "like" in entry and model is None:
+        raise ValueError(f"field {tag!r} is like {role!r}, which is not a field of the standard form")
+    isbar = entry.get("isbar", model.isbar if model else "assessment").lower()
+    if isbar not in ISBAR:
+        raise ValueError(f"the isbar of field {tag!r} must be one of {', '.join(ISBAR)}")
+    heading = entry.get("heading", model.heading if model and tag == role else tag.replace("_", " "))
+    return Field(tag, role, section, heading, isbar, entry.get("required", bool(model and model.required)))

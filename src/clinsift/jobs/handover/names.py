@@ -1,0 +1,127 @@
+"""Where a person's name starts and stops, with or without capitals."""
+
+from collections.abc import Iterator, Set
+
+from clinsift.jobs.handover.transcript import JOINED, STOP, Transcript, Vocabulary
+
+_MOST_WORDS = 5
+
+# How a word looks: no name, an ordinary word that may be one, or a name.
+_NO, _MAYBE, _YES = range(3)
+
+
+class NameReader:
+    """`taken` holds the words that already have another meaning."""
+
+    def __init__(self, transcript: Transcript, vocabulary: Vocabulary, taken: Set[int]) -> None:
+        self.transcript, self.vocabulary, self.taken = transcript, vocabulary, taken
+        self.words = vocabulary.words
+
+    def is_name(self, at: int) -> bool:
+        return self._look(at) == _YES
+
+    def run_from(self, first: int, *, anchored: bool, titled: bool = False, most: int = _MOST_WORDS) -> int:
+        """Return where the name that starts here stops. Only an `anchored` name may start with an ordinary word."""
+        transcript, stop = self.transcript, first
+        while stop < first + most and (stop == first or transcript.runs_on(stop)):
+            look = self._look(stop)
+            if look == _NO and not self._is_link(stop):
+                break
+            if look == _MAYBE and not self._is_link(stop) and stop > first and transcript.marks[stop] != JOINED:
+                # Once there are two names, only a capital makes an ordinary word a third.
+                if stop > first + 1 or titled and transcript.norms[first] not in self.words["given"]:
+                    break
+                if transcript.cased and transcript.words[stop].islower() and not self._closes(stop + 1):
+                    break
+            stop += 1
+        looks = [self._look(at) for at in range(first, stop)]
+        if _YES in looks and (anchored or looks[0] == _YES or len(looks) > 1):
+            return stop
+        return stop if looks and (titled or (anchored and len(looks) == 2 and self._closes(stop))) else first
+
+    def run_to(self, stop: int) -> int:
+        """Return where the name that stops here starts, or `stop` if there is none."""
+        transcript, first = self.transcript, stop
+        while first > max(stop - _MOST_WORDS, 0) and (first == stop or transcript.runs_on(first)):
+            if self._look(first - 1) == _NO and not (first < stop and self._is_link(first - 1)):
+                break
+            first -= 1
+        while first < stop and not self.is_name(first) and not (first == 0 and stop > 1):
+            if transcript.marks[first] == STOP and stop - first > 1 and self.is_name(first + 1):
+                break
+            first += 1
+        is_lone = stop - first == 1 and first > 0 and transcript.marks[first] != STOP
+        return stop if is_lone and transcript.norms[first] not in self.vocabulary.names else first
+
+    def doctor_stop(self, first: int, stop: int) -> int:
+        """Without punctuation, "under Dr Lee Mary Ward" runs on into the patient's name."""
+        transcript = self.transcript
+        if transcript.cased and not transcript.runs_on(stop):
+            return stop
+        end = first + (len(transcript.norms[first]) == 1 or transcript.norms[first] in self.words["given"])
+        if end > first and stop - first == 3 and transcript.norms[end] in self.words["given"]:
+            end = first
+        while end + 1 < stop and (self._is_link(end) or transcript.marks[end + 1] == JOINED):
+            end += 1
+        return stop if stop == end + 2 and self.is_name(end + 1) else min(end + 1, stop)
+
+    def full_name_starts(self) -> Iterator[int]:
+        """Yield where a name opens a sentence, or two names are followed by a reason for admission."""
+        transcript, names = self.transcript, self.vocabulary.names
+        for at in [at for at, norm in enumerate(transcript.norms) if norm in names]:
+            if self.is_name(at) and not self.is_name(at - 1) or transcript.marks[at] == STOP:
+                stop = self.run_from(at, anchored=False)
+                is_admitted = "admitted>" in transcript.concepts[stop : stop + 3]
+                if stop > at + 1 and (transcript.marks[at] == STOP or is_admitted):
+                    yield at
+
+    def value(self, first: int, stop: int) -> str:
+        return written(self.transcript, first, stop)
+
+    def _closes(self, at: int) -> bool:
+        transcript = self.transcript
+        if not transcript.runs_on(at) or at in self.taken:
+            return True
+        norm = transcript.norms[at]
+        return norm.isdigit() or norm in self.vocabulary.numbers or norm in ("who", "under", "in", "is", "came")
+
+    def _is_link(self, at: int) -> bool:
+        """An initial, or the "van" or "O" of a last name."""
+        norm = self.transcript.norm(at)
+        is_initial = len(norm) == 1 and norm.isalpha() and self.transcript.marks[at] != JOINED
+        is_initial = is_initial and (norm != "a" or self.transcript.words[at] == "A")
+        is_link = is_initial or norm in self.words["name_particles"]
+        return is_link and at not in self.taken and self.transcript.runs_on(at + 1) and self._look(at + 1) != _NO
+
+    def _look(self, at: int) -> int:
+        transcript, vocabulary = self.transcript, self.vocabulary
+        norm = transcript.norm(at)
+        if at in self.taken or len(norm) < 2 or not norm[0].isalpha():
+            return _NO
+        is_listed = norm in self.words["given"] or norm in self.words["last"]
+        is_capitalised = transcript.cased and transcript.words[at][0].isupper() and not transcript.words[at].isupper()
+        has_capital = is_capitalised and transcript.marks[at] != STOP
+        if norm in vocabulary.never_names and not is_listed:
+            return _YES if has_capital and norm in self.words["also_names"] else _NO
+        if transcript.concepts[at]:
+            if is_listed:
+                return _YES if has_capital else _MAYBE if not transcript.concepts[at].endswith(">") or is_capitalised else _NO
+            follows_name = transcript.runs_on(at) and transcript.norms[at - 1] in vocabulary.names
+            return _MAYBE if follows_name and (has_capital or at + 1 in self.taken) and not transcript.concepts[at].endswith(">") else _NO
+        if is_listed or norm in vocabulary.names or has_capital:
+            return _YES
+        return _YES if len(norm) > 3 and vocabulary.word_classes.of(norm) is None else _MAYBE
+
+
+def last_name_start(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> int:
+    """The last name is the final word, with the particles and hyphened parts before it."""
+    at, particles = stop - 1, vocabulary.words["name_particles"]
+    while at > first and (transcript.marks[at] == JOINED or transcript.norms[at - 1] in particles):
+        at -= 1
+    return at
+
+
+def written(transcript: Transcript, first: int, stop: int) -> str:
+    """Return a name with capitals. One in mixed case, such as McBride, stays as it is."""
+    words = transcript.text_of(first, stop).split()
+    return " ".join(word.title() if word.islower() or word.isupper() else word for word in words)

@@ -1,0 +1,13 @@
+"""Libraries that come with an extra."""
+
+from importlib import import_module
+from typing import Any
+
+from clinsift.core import ModelError
+
+
+def optional_module(name: str, *, extra: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise ModelError(f"This needs the {extra} extra. Run: pip install 'clinsift[{extra}]'") from error

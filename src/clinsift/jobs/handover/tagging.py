@@ -1,0 +1,162 @@
+"""The default method: one CRF over words, which sees what each word's clause is about."""
+
+from collections.abc import Hashable, Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.features.tokens import WORDS, TokenGroup, word_class_group
+from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.reading import Reading
+from clinsift.jobs.handover.transcript import STOP, Vocabulary
+from clinsift.learn.chain import Floats, marginals
+from clinsift.learn.tagger import OUTSIDE, Sequences, Tagger
+from clinsift.store import Parts, checked_array
+
+_MAX_SEQUENCE = 400
+_MAX_WORDS_AT_ONCE = 40_000
+_CLAUSE_REACH = 7
+
+# Concepts that open a clause, and those that say nothing of its topic.
+_OPENERS = frozenset({"subject", "speaker", "turn", "identity"})
+_NO_TOPIC = _OPENERS | {"", "possessive", "copula", "negation", "filler", "body", "number"}
+
+
+def tag_name(label: str) -> str:
+    """The task has no begin and inside marks, so every word of a field has the same tag."""
+    return OUTSIDE if label == tags.NA else "B-" + label
+
+
+def token_groups(vocabulary: Vocabulary) -> list[TokenGroup]:
+    def form(word: str) -> list[str]:
+        features = ["bias", "near=" + vocabulary.near_concept[word]] if word in vocabulary.near_concept else ["bias"]
+        return [*features, "p=" + word[:5], "s=" + word[-3:]] if len(word) > 4 and word.isalpha() else features
+
+    def named(column: str, reach: int) -> TokenGroup:
+        return TokenGroup(f"{column}@1", column, reach, lambda symbol: [f"{column}={symbol}"] if symbol else [])
+
+    def paired(column: str) -> TokenGroup:
+        return TokenGroup(f"{column}@1", column, 0, lambda pair: [f"{column}={pair[0]}", f"{column}={pair[0]}|{pair[1]}"])
+
+    return [
+        WORDS,
+        TokenGroup("form@1", "word", 0, form),
+        word_class_group(vocabulary.word_classes),
+        named("concept", 2),
+        named("mark", 1),
+        TokenGroup("clause@1", "clause", 0, lambda topics: ["about=" + topic for topic in topics]),
+        *map(paired, ("lead", "before", "after", "place")),
+    ]
+
+
+def to_sequences(reading: Reading, vocabulary: Vocabulary) -> Sequences:
+    """Each stretch about one patient is a sequence. Identity details are masked, so that no name is learned."""
+    transcript, numbers = reading.transcript, vocabulary.numbers
+    words, concepts, marks = list(transcript.norms), list(transcript.concepts), transcript.marks
+    for at, word in enumerate(words):
+        if word in numbers or word[-1].isdigit():
+            words[at], concepts[at] = "0" * min(len(word), 4) if word[-1].isdigit() else "0", concepts[at] or "number"
+    for span in reading.found:
+        size = span.stop - span.first
+        words[span.first : span.stop] = ["<clinician>" if span.label in tags.CLINICIANS else "<identity>"] * size
+        concepts[span.first : span.stop] = ["medic" if span.label in tags.CLINICIANS else "identity"] * size
+    bounds = [0]
+    for first, stop in sorted(stretch for patient in reading.patients for stretch in patient.stretches):
+        bounds += [*range(first + _MAX_SEQUENCE, stop, _MAX_SEQUENCE), stop]
+    columns: dict[str, list[Hashable]] = {name: [] for name in ("clause", "lead", "before", "after", "place")}
+    for first, stop in pairwise(bounds):
+        _add_context(columns, concepts[first:stop], marks[first:stop])
+    return Sequences({"word": words, "concept": concepts, "mark": marks, **columns}, bounds)
+
+
+def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks: list[str]) -> None:
+    """Give each word its clause's topics, the last lead, the topics either side and how far the handover has come."""
+    cuts = [at for at, concept in enumerate(concepts) if concept in _OPENERS or marks[at] == STOP or not at]
+    progress = 0
+    for first, stop in pairwise([*cuts, len(concepts)]):
+        clause = concepts[first:stop]
+        leads, befores, afters, places = [], [], [], []
+        lead = topic = ""
+        for concept in clause:
+            leads.append(lead)
+            befores.append(topic)
+            places.append(progress.bit_length())
+            progress += concept != "identity"
+            if concept not in _NO_TOPIC:
+                if concept[-1] == ">":
+                    lead = concept
+                else:
+                    topic = concept
+        topic = ""
+        for concept in reversed(clause):
+            afters.append(topic)
+            if concept not in _NO_TOPIC:
+                topic = concept
+        columns["lead"] += zip(leads, clause, strict=True)
+        columns["before"] += zip(befores, clause, strict=True)
+        columns["after"] += zip(reversed(afters), clause, strict=True)
+        columns["place"] += zip(places, clause, strict=True)
+        pieces = -(-len(clause) // _CLAUSE_REACH)
+        for piece in range(pieces):
+            part = clause[piece * len(clause) // pieces : (piece + 1) * len(clause) // pieces]
+            columns["clause"] += [frozenset(part) - _NO_TOPIC] * len(part)
+
+
+class WordTagger(Tagger):
+    """Gives each word's probabilities, for a task that scores words and not whole spans."""
+
+    def probabilities(self, texts: Sequence[Sequences]) -> Floats:
+        lengths = np.concatenate([np.diff(np.asarray(text.bounds, np.intp)) for text in texts])
+        edges = np.concatenate([[0], np.cumsum(lengths)])
+        columns = {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in self._caches}
+        cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], _MAX_WORDS_AT_ONCE)), len(lengths)]).tolist()
+        blocks = [np.zeros((0, len(self.tags)), np.float32)]
+        for first, stop in pairwise(cuts):
+            words, sizes = slice(edges[first], edges[stop]), lengths[first:stop]
+            emissions = self._emissions({name: column[words] for name, column in columns.items()}, sizes)
+            blocks.append(marginals(emissions, self.transitions, self._opening, edges[first:stop] - edges[first], sizes))
+        return np.concatenate(blocks)
+
+
+class DefaultLabeller:
+    """`boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one."""
+
+    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, boosts: Floats) -> None:
+        self.vocabulary, self.boosts = vocabulary, boosts
+        self.tagger = WordTagger(tagger.groups, tagger.tags, tagger.features, tagger.weights, tagger.transitions)
+
+    def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
+        probabilities = self.tagger.probabilities([to_sequences(reading, self.vocabulary) for reading in readings])
+        best = (probabilities * self.boosts).argmax(axis=1)
+        numbers, scores = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
+        names = [tag[2:] or tags.NA for tag in self.tagger.tags]
+        spans, offset = [], 0
+        for reading in readings:
+            words = slice(offset, offset := offset + len(reading.transcript))
+            spans.append(runs(reading, [names[number] for number in numbers[words]], scores[words]))
+        return spans
+
+    def to_parts(self) -> dict[str, Any]:
+        return {**self.tagger.to_parts("tagger"), "tagger/boosts.npy": self.boosts}
+
+    @classmethod
+    def from_parts(cls, parts: Parts, vocabulary: Vocabulary) -> "DefaultLabeller":
+        tagger = Tagger.from_parts(parts, "tagger", token_groups(vocabulary))
+        return cls(vocabulary, tagger, checked_array(parts, "tagger/boosts.npy", np.float32, (len(tagger.tags),)))
+
+
+def runs(reading: Reading, labels: list[str], scores: Sequence[float]) -> list[TokenSpan]:
+    """Join equally labelled words into spans, around those of the rules. None crosses a sentence or a patient."""
+    marks = reading.transcript.marks
+    for span, detail in reading.found.items():
+        labels[detail.first : span.stop] = [tags.NA] * (span.stop - detail.first)
+    edges = {first for patient in reading.patients for first, _ in patient.stretches}
+    edges.update(at for at in range(1, len(labels)) if labels[at] != labels[at - 1] or marks[at] == STOP)
+    spans = [
+        TokenSpan(first, stop, labels[first], sum(scores[first:stop]) / (stop - first))
+        for first, stop in pairwise([*sorted(edges), len(labels)])
+        if labels[first] != tags.NA
+    ]
+    return sorted([*spans, *reading.found])

@@ -1,0 +1,23 @@
+"""The tags of the standard form that the rules know by name."""
+
+NA = "NA"
+
+GIVEN_NAMES = "PatientIntroduction_GivenNames/Initials"
+LAST_NAME = "PatientIntroduction_Lastname"
+AGE = "PatientIntroduction_Ageinyears"
+GENDER = "PatientIntroduction_Gender"
+ROOM = "PatientIntroduction_CurrentRoom"
+BED = "PatientIntroduction_CurrentBed"
+DOCTOR_GIVEN_NAMES = "PatientIntroduction_UnderDr_GivenNames/Initials"
+DOCTOR = "PatientIntroduction_UnderDr_Lastname"
+ALLERGY = "PatientIntroduction_Allergy"
+CLINICIAN_GIVEN_NAMES = "Appointment/Procedure_ClinicianGivenNames/Initials"
+CLINICIAN = "Appointment/Procedure_ClinicianLastname"
+DAY = "Appointment/Procedure_Day"
+TIME = "Appointment/Procedure_Time"
+MEDICINE = "Medication_Medicine"
+DOSAGE = "Medication_Dosage"
+
+# Found by rule alone, so that no person's name is ever learned.
+IDENTITY = frozenset({GIVEN_NAMES, LAST_NAME, AGE, ROOM, BED, DOCTOR_GIVEN_NAMES, DOCTOR})
+CLINICIANS = frozenset({CLINICIAN_GIVEN_NAMES, CLINICIAN})

@@ -1,0 +1,119 @@
+"""Fitting the default tagger, and the taggers of methods A and B."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clinsift.core import Annotated, ModelError, Progress
+from clinsift.jobs.handover import ecnu, tagging, tags
+from clinsift.jobs.handover.examples import built_in_examples
+from clinsift.jobs.handover.form import Form, standard_form
+from clinsift.jobs.handover.reading import as_spoken, labels_at, read
+from clinsift.jobs.handover.transcript import Vocabulary
+from clinsift.learn.fit import fit_tagger
+from clinsift.learn.tagger import OUTSIDE, Sequences, Tagger
+
+Gold = Sequence[Annotated[Any]]
+Labelled = Sequence[tuple[Sequences, list[str]]]
+
+L1, L2, ITERATIONS = 0.02, 2.0, 50
+RARITY_POWER, OUTSIDE_BOOST = 0.3, 1.0
+_ECNU_L2, _ECNU_ITERATIONS = 0.5, 150  # CRF++'s default of C = 1, run until it settles
+_VALIDATION_SHARE = 3  # the last third of the training documents
+
+
+def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> tagging.DefaultLabeller:
+    """Learn from the gold both as written and as spoken, and from each built-in example in one of the two ways."""
+    versions = [(annotated, spoken) for annotated in gold for spoken in (False, True)]
+    versions += [(example, number % 2 == 1) for number, example in enumerate(_examples(gold, vocabulary, form))]
+    texts, answers = [], []
+    for number, (annotated, spoken) in enumerate(versions):
+        reading = read(as_spoken(annotated.document.text) if spoken else annotated.document.text, vocabulary)
+        labels = labels_at(annotated.mentions, reading.transcript.starts)
+        sequences = tagging.to_sequences(reading, vocabulary)
+        words = list(sequences.columns["word"])
+        for at, label in enumerate(labels):
+            if label in tags.IDENTITY or label in tags.CLINICIANS:  # even a name that the rules missed stays unlearned
+                labels[at], words[at] = tags.NA, "<clinician>" if label in tags.CLINICIANS else "<identity>"
+            elif label == tags.NA and words[at] in vocabulary.pronouns and number >= 2 * len(gold):
+                labels[at] = tags.GENDER
+        texts.append(Sequences({**sequences.columns, "word": words}, sequences.bounds))
+        answers.append([tagging.tag_name(label) for label in labels])
+    _mask_rare_names(texts, vocabulary)
+    groups = tagging.token_groups(vocabulary)
+    tagger = fit_tagger(groups, texts, answers, l1=L1, l2=L2, iterations=ITERATIONS, progress=progress)
+    counts = Counter(tag for text in answers for tag in text)
+    commonest = max((count for tag, count in counts.items() if tag != OUTSIDE), default=1)
+    boosts = [OUTSIDE_BOOST, *((commonest / counts[tag]) ** RARITY_POWER for tag in tagger.tags[1:])]
+    return tagging.DefaultLabeller(vocabulary, tagger, np.array(boosts, np.float32))
+
+
+def _mask_rare_names(texts: list[Sequences], vocabulary: Vocabulary) -> None:
+    """Every gold text is seen twice, which would carry a visitor's name past the pruning of rare words."""
+    for number, (columns, bounds) in enumerate(texts):
+        pairs = zip(columns["word"], columns["concept"], strict=True)
+        words = ["<name>" if word in vocabulary.names and word not in vocabulary.never_names and not concept else word for word, concept in pairs]
+        texts[number] = Sequences({**columns, "word": words}, bounds)
+
+
+def _examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Iterator[Annotated[Any]]:
+    """Yield the built-in examples in the form's fields, except those that speak of what a ward's own field holds."""
+    standard = standard_form(vocabulary.language).by_role
+    own: Counter[str] = Counter()
+    seen: Counter[str] = Counter()
+    for annotated in gold if form.by_role.keys() - standard.keys() else ():
+        transcript = vocabulary.read(annotated.document.text)
+        seen.update(transcript.norms)
+        labels = labels_at(annotated.mentions, transcript.starts)
+        own.update(word for word, label in zip(transcript.norms, labels, strict=True) if label != tags.NA and label not in standard)
+    claimed = {word for word, count in own.items() if 2 * count > seen[word]} - vocabulary.never_names
+    for example in built_in_examples(vocabulary.language):
+        if not claimed or claimed.isdisjoint(vocabulary.read(example.document.text).norms):
+            yield replace(example, mentions=tuple(m for m in example.mentions if m.label in form.by_role))
+
+
+def train_ecnu(
+    gold: Gold, vocabulary: Vocabulary, *, select: bool, progress: Progress | None
+) -> tuple[ecnu.VotingLabeller, dict[str, list[str]]]:
+    """Return method A, or with `select` method B and the features that each tag dropped."""
+    describer, labelled = ecnu.Describer(vocabulary), []
+    for annotated in gold:
+        tokens, sequences = describer.sequences(read(annotated.document.text, vocabulary))
+        labelled.append((sequences, [tagging.tag_name(label) for label in labels_at(annotated.mentions, tokens.starts)]))
+    chosen = _select_features(labelled, progress) if select else {OUTSIDE: ecnu.FEATURES}
+    votes = Counter({ecnu.FEATURES: 0})
+    votes.update(chosen.values())
+    voters = [(features, count, _fit(labelled, features)) for features, count in votes.items()]
+    dropped = {tag[2:] or tags.NA: sorted(set(ecnu.FEATURES) - set(kept)) for tag, kept in chosen.items()}
+    return ecnu.VotingLabeller(vocabulary, voters), {tag: names for tag, names in dropped.items() if names}
+
+
+def _select_features(labelled: Labelled, progress: Progress | None) -> dict[str, tuple[str, ...]]:
+    """Choose each tag's features on a validation part of the training documents."""
+    if len(labelled) < _VALIDATION_SHARE:
+        raise ModelError(f"Method ecnu-b needs at least {_VALIDATION_SHARE} documents, to validate its features.")
+    cut = len(labelled) - len(labelled) // _VALIDATION_SHARE
+    wanted = [tag for _, answers in labelled[cut:] for tag in answers]
+
+    def precisions(features: Sequence[str]) -> dict[str, float]:
+        given = _fit(labelled[:cut], features).unconstrained_tags([text for text, _ in labelled[cut:]])
+        right = Counter(tag for tag, answer in zip(given, wanted, strict=True) if tag == answer)
+        return {tag: right[tag] / count for tag, count in Counter(given).items()}
+
+    full, without = precisions(ecnu.FEATURES), {}
+    for done, name in enumerate(ecnu.FEATURES):
+        if progress:
+            progress(done, len(ecnu.FEATURES))
+        without[name] = precisions([other for other in ecnu.FEATURES if other != name])
+    return {
+        tag: ecnu.kept_features(full.get(tag, 0), {name: scores.get(tag, 0) for name, scores in without.items()})
+        for tag in sorted({tag for _, answers in labelled for tag in answers})
+    }
+
+
+def _fit(labelled: Labelled, features: Sequence[str]) -> Tagger:
+    texts, answers = zip(*labelled, strict=True)
+    return fit_tagger(ecnu.token_groups(features), texts, answers, l1=0, l2=_ECNU_L2, iterations=_ECNU_ITERATIONS)

@@ -1,0 +1,122 @@
+"""A handover as a row of words. Punctuation is only a note on the next word, since speech has none."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.lang import Language
+from clinsift.lang.tokens import phrase_key, tokenize
+from clinsift.lang.word_classes import WordClasses
+from clinsift.terms.lexicon import Lexicon
+from clinsift.terms.phrases import PhraseTable
+from clinsift.terms.term import TermList
+
+# What stands before a word.
+SPACE, JOINED, COMMA, COLON, STOP = "", "-", ",", ":", "."
+
+_MARKS = {**dict.fromkeys(",()[]|-", COMMA), **dict.fromkeys(".!?;•*…", STOP), ":": COLON, "=": COLON}
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """Parallel lists, one item a word. `concepts` are from concepts.tsv, and `cues` from cues.tsv."""
+
+    text: str
+    words: list[str]
+    norms: list[str]
+    marks: list[str]
+    starts: list[int]
+    ends: list[int]
+    concepts: list[str]
+    cues: list[TokenSpan]
+    cased: bool
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def text_of(self, first: int, stop: int) -> str:
+        return self.text[self.starts[first] : self.ends[stop - 1]]
+
+    def norm(self, at: int) -> str:
+        return self.norms[at] if 0 <= at < len(self.norms) else ""
+
+    def runs_on(self, at: int) -> bool:
+        """Whether there is a word here, with no pause before it."""
+        return 0 < at < len(self.marks) and self.marks[at] in (SPACE, JOINED)
+
+    def sentence_start(self, at: int, reach: int) -> int:
+        """Return the first word of the sentence, looking back `reach` words at most."""
+        limit = max(at - reach, 0)
+        while at > limit and self.marks[at] != STOP:
+            at -= 1
+        return at
+
+
+class Vocabulary:
+    """The word lists of a language, and the reading of a text with them."""
+
+    def __init__(self, language: Language, word_classes: WordClasses, terms: Sequence[TermList] = ()) -> None:
+        self.language, self.word_classes = language, word_classes
+        self.lexicon = Lexicon(language, terms)
+        self.words = _word_lists(language, "words") | _word_lists(language, "names")
+        similar = _word_lists(language, "similar")
+        self.names = similar.pop("name") | self.words["given"] | self.words["last"]
+        self.near_concept = {word: concept for concept, words in similar.items() for word in words}
+        self.numbers = {word: int(value) for word, value in language.rows("handover/numbers.tsv")}
+        self.titles = self.words["doctor_titles"] | self.words["male_titles"] | self.words["female_titles"]
+        self.pronouns = self.words["male_pronouns"] | self.words["female_pronouns"]
+        self.relatives = self.words["relatives"] | self.words["male_relatives"] | self.words["female_relatives"]
+        plain = ("not_names", "glue", "fillers", "male_nouns", "female_nouns", "staff", "units", "teams")
+        self.never_names = self.titles.union(self.pronouns, self.relatives, self.numbers, *(self.words[name] for name in plain))
+        self._concepts: PhraseTable[str] = PhraseTable()
+        self._cues: PhraseTable[str] = PhraseTable()
+        _add_phrases(self._concepts, [["condition", names] for _, names in language.rows("conditions.tsv")])
+        for key, term in self.lexicon.terms.items():
+            if not term.ambiguous:
+                self._concepts.add([norm for norm in key if norm[-1].isalnum()], "drug")
+        _add_phrases(self._concepts, list(language.rows("handover/concepts.tsv")))
+        _add_phrases(self._cues, list(language.rows("handover/cues.tsv")))
+
+    def read(self, text: str) -> Transcript:
+        tokens = tokenize(text)
+        norms, gaps = tokens.norms, tokens.gaps
+        kept, marks, mark = [], [], STOP
+        for at, (norm, gap) in enumerate(zip(norms, gaps, strict=True)):
+            if gap != " " and ("\n" in gap or "\r" in gap):
+                mark = STOP
+            if norm[0].isalnum() or norm[-1].isdigit():
+                kept.append(at)
+                marks.append(mark or (SPACE if gap else JOINED))
+                mark = SPACE
+            elif mark != STOP and norm in _MARKS:
+                tight = not gap and at + 1 < len(gaps) and not gaps[at + 1]
+                in_word = tight and (norm == "-" or (norm == ":" and norms[at - 1].isdigit()))
+                if not in_word and not (norm == "." and self._is_abbreviation(norms[at - 1])):
+                    mark = _MARKS[norm]
+        words, norms = [tokens.words[at] for at in kept], [norms[at] for at in kept]
+        concepts = [""] * len(kept)
+        for first, stop, concept in self._concepts.find(norms, 0, len(norms)):
+            if stop == first + 1:
+                concepts[first] = concept
+            else:
+                concepts[first:stop] = [concept] * (stop - first)
+        cues = [TokenSpan(*cue) for cue in self._cues.find(norms, 0, len(norms))]
+        starts, ends = [tokens.starts[at] for at in kept], [tokens.ends[at] for at in kept]
+        return Transcript(text, words, norms, marks, starts, ends, concepts, cues, not text.islower() and not text.isupper())
+
+    def _is_abbreviation(self, norm: str) -> bool:
+        return norm in self.titles or (len(norm) == 1 and norm.isalpha())
+
+
+def _word_lists(language: Language, name: str) -> dict[str, frozenset[str]]:
+    lists = defaultdict(list)
+    for key, words in language.rows(f"handover/{name}.tsv"):
+        lists[key] += words.split(" ")
+    return {key: frozenset(words) for key, words in lists.items()}
+
+
+def _add_phrases(table: PhraseTable[str], rows: list[list[str]]) -> None:
+    for label, phrases in rows:
+        for phrase in phrases.split("|"):
+            table.add([norm for norm in phrase_key(phrase) if norm[-1].isalnum()], label)
