@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 from clinsift.core import Annotated, Document
 from clinsift.features.pairs import PAIR_GROUPS, TokenSpan
 from clinsift.features.tokens import TokenGroup
-from clinsift.jobs.medications.dosage import RegimenReader
+from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
 from clinsift.jobs.medications.linking import LAYOUT, Scene, link, with_pattern_hits
 from clinsift.jobs.medications.names import NameResolver
 from clinsift.jobs.medications.note import Note, NoteReader
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
-from clinsift.jobs.medications.status import StatusRules, Verdict
-from clinsift.jobs.medications.status_model import second_opinion
+from clinsift.jobs.medications.status.cues import Verdict
+from clinsift.jobs.medications.status.rules import StatusRules
+from clinsift.jobs.medications.status.classifier import second_opinion
 from clinsift.jobs.medications.tagging import to_sequences, token_groups
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
@@ -37,7 +38,7 @@ class Settings:
 
 _PAPER_GROUPS = ("words@1", "form@1", "drug@1", "dose@1", "route@1", "frequency@1", "duration@1", "reason@1")
 METHODS = {
-    "default": Settings("default", (*_PAPER_GROUPS, "vectors@1", "context@1"), (LAYOUT,)),
+    "default": Settings("default", (*_PAPER_GROUPS, "stems@1", "vectors@1", "context@1"), (LAYOUT,)),
     "cascade": Settings("cascade", _PAPER_GROUPS, tuple(PAIR_GROUPS)),
     "baseline": Settings("baseline", ("words@1",), ("around-first@1", "around-second@1", "words-inside@1")),
 }
@@ -55,7 +56,7 @@ class Knowledge:
         self.regimens = RegimenReader(language)
 
     def token_groups(self, names: Sequence[str]) -> list[TokenGroup]:
-        groups = [group for group in token_groups(self.lexicon, self.word_classes) if group.name in names]
+        groups = [group for group in token_groups(self.language, self.lexicon, self.word_classes) if group.name in names]
         if unknown := set(names) - {group.name for group in groups}:
             raise ValueError(f"it uses features that this release lacks ({', '.join(sorted(unknown))})")
         return groups
@@ -72,7 +73,7 @@ class Knowledge:
         verdicts: dict[int, Verdict] = {}
         for number, drugs in by_sentence.items():
             described = {scene.spans[drug]: [scene.spans[at] for at in linked[drug]] for drug in drugs}
-            judged = self.rules.judge(scene.note, number, described, number + 1 not in by_sentence)
+            judged = self.rules.judge(scene.note, number, described, look_ahead=number + 1 not in by_sentence)
             verdicts.update(zip(drugs, judged, strict=True))
         return verdicts
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.amounts import (
+from clinsift.jobs.medications.dosage.values import (
     Amount,
     Timing,
     UnreadableError,
@@ -14,7 +14,7 @@ from clinsift.jobs.medications.amounts import (
     read_duration,
     read_timing,
 )
-from clinsift.jobs.medications.doses import MOST_UNITS_PER_INTAKE, Step, to_dosage
+from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, Step, to_dosage
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import Dosage, Quantity
@@ -57,7 +57,7 @@ class RegimenReader:
             except UnreadableError:
                 reading.doubts.append(f"a {'dose' if piece.label == 'count' else piece.label} could not be read")
             position = piece.stop
-        steps = [step for step in reading.steps if not step.is_empty()]
+        steps = [part for step in reading.steps if not step.is_empty() for part in _by_scheme(step)]
         _fill_gaps(steps)
         current, previous = ([step for step in steps if step.superseded == old] for old in (False, True))
         if previous and status != "changed":
@@ -91,10 +91,10 @@ class RegimenReader:
         letters = reading.note.letters
         if joint and (hit.label in ("dose", "count") or (hit.label == "frequency" and letters[joint - 1] in "FPHp_")):
             lead = norms[reading.note.bounds[reading.note.sentence_of(hit.first)] : hit.first]
-            stepwise = reading.status == "changed" and lead[-1:] != [norms[joint]] and "by" not in lead[-1:]
-            if stepwise or (
-                not self._words["old_dose"].isdisjoint(lead[-1:]) and not self._words["change"].isdisjoint(lead)
-            ):
+            stepwise = (
+                reading.status == "changed" and lead[-1:] != [norms[joint]] and not self._says("step_size", lead[-1:])
+            )
+            if stepwise or self._says("old_dose", lead[-1:]):
                 yield from (hit._replace(stop=joint), hit._replace(first=joint + 1))
                 return
         yield hit
@@ -105,7 +105,7 @@ class RegimenReader:
         if piece.label in ("route", "form"):
             if piece.label == "form":
                 step.form = step.form or note.values[piece.first]
-            elif not {"not", "no", "never", "than", "from"} & set(lead[-2:]):
+            elif not self._says("not_route", lead[-2:]):
                 if step.routes and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
                 step.routes.append(note.values[piece.first])
@@ -116,7 +116,7 @@ class RegimenReader:
         elif piece.label == "duration":
             before = note.tokens.norms[note.bounds[note.sentence_of(piece.first)] : piece.first]
             elapsed = self._says("elapsed", before) and reading.status == "current"
-            if not elapsed and note.tokens.norms[piece.stop : piece.stop + 1] != ["ago"]:
+            if not elapsed and not self._says("ago", note.tokens.norms[piece.stop : piece.stop + 1]):
                 if step.duration and self._says("next_step", lead):
                     step = self._open(reading, lead, follows=True)
                 step.duration = step.duration or read_duration(note, piece.first, piece.stop)
@@ -127,6 +127,14 @@ class RegimenReader:
 
     def _add_frequency(self, reading: _Reading, piece: TokenSpan, lead: list[str]) -> None:
         step, timing = reading.steps[-1], Timing()
+        if (
+            step.amounts
+            and not step.count
+            and reading.note.letters[piece.first : piece.stop][:2] == "tn"
+            and reading.note.letters[piece.first + 2 : piece.stop][:1] in tuple("FPHTewi")
+        ):
+            step.count = read_count(reading.note, piece.first + 1, piece.first + 2)  # "650 mg x 2 bid"
+            piece = piece._replace(first=piece.first + 2)
         read_timing(reading.note, piece.first, piece.stop, timing)
         repeats = (timing.frequency or timing.when) and (
             step.timing.frequency or step.timing.single or step.timing.when
@@ -139,7 +147,7 @@ class RegimenReader:
             elif reading.status == "changed" and not step.superseded:
                 step.superseded = True
         read_timing(reading.note, piece.first, piece.stop, step.timing)
-        step.timing.as_needed |= lead[-2:-1] == ["up"] and self._says("up_to", lead[-2:])
+        step.timing.as_needed |= self._says_up_to(lead)
         if self._says("alternating", lead):
             reading.doubts.append("the dose varies from day to day")
 
@@ -153,7 +161,7 @@ class RegimenReader:
             step.superseded |= reading.status == "changed"
             step.limit_end = piece.stop
             return
-        if lead[-2:] == ["up", "to"] and step.amounts and reading.status != "changed":
+        if self._says_up_to(lead) and step.amounts and reading.status != "changed":
             step.limit_end = piece.stop
             return
         bare = "u" not in note.letters[piece.first : piece.stop]
@@ -209,7 +217,7 @@ class RegimenReader:
         if bracketed:
             return False
         timing = step.timing
-        scheduled = bool(timing.frequency or timing.when or timing.weekdays or timing.single or step.duration)
+        scheduled = bool(timing.scheme or timing.frequency or timing.when or timing.weekdays or timing.single or step.duration)
         if step.count and not step.amounts:
             return False
         return (scheduled and not amount.quantity.per) or any(step.rivals(amount, other) for other in step.amounts)
@@ -234,11 +242,28 @@ class RegimenReader:
         reading.steps.append(step)
         return step
 
+    def _says_up_to(self, lead: list[str]) -> bool:
+        return self._says("up_to", ["_".join(lead[-2:]), *lead[-1:]])
+
     def _says(self, meaning: str, words: list[str]) -> bool:
         return not self._words[meaning].isdisjoint(words)
 
 
 _PIECES = frozenset({"dose", "count", "number", "frequency", "duration", "route", "form"})
+
+
+def _by_scheme(step: Step) -> list[Step]:
+    """Turn "1-0-1" into a count with its times of day, and "2-0-1" into two steps side by side."""
+    scheme = step.timing.scheme
+    return [
+        replace(
+            step,
+            count=(count * step.count[0], None) if step.count and count != 1 else step.count or (count, None),
+            timing=replace(step.timing, when=[when for when in scheme if scheme[when] == count]),
+            concurrent=step.concurrent or position > 0,
+        )
+        for position, count in enumerate(dict.fromkeys(scheme.values()))
+    ] or [step]
 
 
 def _fill_gaps(steps: list[Step]) -> None:
