@@ -7,7 +7,7 @@ from typing import Any
 
 from clinsift.core import ModelError
 from clinsift.features.pairs import TokenSpan
-from clinsift.features.tokens import MAX_REACH, TokenGroup
+from clinsift.features.tokens import TokenGroup
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.optional import optional_module
 from clinsift.jobs.handover.reading import Reading
@@ -15,14 +15,15 @@ from clinsift.jobs.handover.tagging import runs
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.lang.sentences import split_sentences
 from clinsift.lang.tokens import Tokens, tokenize
-from clinsift.learn.tagger import Sequences, Tagger
+from clinsift.learn.emissions import Sequences
+from clinsift.learn.tagger import Tagger
 from clinsift.store import Parts
 
 PARSER = "en_core_web_sm"
 
 # Each feature, and how many neighbours on either side also see it.
 _REACH = {
-    "word": MAX_REACH, "lemma": 1, "name_type": 1, "part_of_speech": 1, "phrase": 1, "dependents": 0, "governor": 0,
+    "word": 2, "lemma": 1, "name_type": 1, "part_of_speech": 1, "phrase": 1, "dependents": 0, "governor": 0,
     "term": 1, "medication_score": 0, "location": 0, "frequency": 0,
 }  # fmt: skip
 FEATURES = tuple(_REACH)

@@ -1,1 +1,88 @@
-methods=()
+"""What the API calls to restore, train and score a handover model."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from clinsift.core import Annotated, Document, ModelError, TrainingOptions
+from clinsift.jobs.handover.evaluation import compare_documents
+from clinsift.jobs.handover.extractor import Extractor
+from clinsift.jobs.handover.filling import FormFiller
+from clinsift.jobs.handover.form import Form, read_form, standard_form
+from clinsift.jobs.handover.tags import NA
+from clinsift.jobs.handover.transcript import Vocabulary
+from clinsift.lang import Language
+from clinsift.lang.word_classes import WordClasses
+from clinsift.scoring import Comparison
+from clinsift.terms.term import TermList
+
+Gold = Sequence[Annotated[Any]]
+
+methods = ("default", "ecnu-a", "ecnu-b")
+error_tables = ("fields",)
+languages = ("en",)
+
+
+def language_of(document: Document) -> str:
+    return languages[0]
+
+
+def restore(parts: Mapping[str, Any], language: Language, terms: Sequence[TermList]) -> Extractor:
+    return Extractor.from_parts(parts, _checked(language), terms)
+
+
+def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | None) -> list[Annotated[Any]]:
+    """Rename the labels. One that is renamed to NA is left out."""
+    renamed = [_relabelled(annotated, labels) for annotated in gold]
+    if extractor:
+        _check_labels(renamed, extractor.form)
+    return renamed
+
+
+def train(
+    gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple[Extractor, dict[str, Any]]:
+    """Return the extractor, and what its manifest should say of the training. The `form` setting is a file or a Form."""
+    from clinsift.jobs.handover import training
+
+    if not any(annotated.mentions for annotated in gold):
+        raise ModelError("The gold documents hold no labelled mention.")
+    if options.ablate:
+        raise ModelError("The handover job has no ablation. Method ecnu-b selects features for each tag.")
+    form = options.settings.get("form") or standard_form(_checked(language))
+    if not isinstance(form, Form):
+        form = read_form(Path(form), _checked(language))
+    _check_labels(gold, form)
+    facts: dict[str, Any] = {"mentions": Counter(mention.label for annotated in gold for mention in annotated.mentions)}
+    vocabulary = Vocabulary(language, WordClasses.of_language(language), terms)
+    filler, by_role = FormFiller(vocabulary, form), [_relabelled(annotated, form.roles) for annotated in gold]
+    if options.method == "default":
+        return Extractor(filler, training.train_default(by_role, vocabulary, form, options.progress)), facts
+    select = options.method == "ecnu-b"
+    labeller, facts["dropped_features"] = training.train_ecnu(by_role, vocabulary, select=select, progress=options.progress)
+    return Extractor(filler, labeller), facts
+
+
+def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
+    return compare_documents(extractor, gold)
+
+
+def _checked(language: Language) -> Language:
+    if not (language.folder / "handover").is_dir():
+        raise ModelError(f"The handover job has no word lists for language {language.code}.")
+    return language
+
+
+def _relabelled(annotated: Annotated[Any], names: Mapping[str, str]) -> Annotated[Any]:
+    mentions = (replace(mention, label=names.get(mention.label, mention.label)) for mention in annotated.mentions)
+    return Annotated(annotated.document, tuple(mention for mention in mentions if mention.label != NA), job="handover")
+
+
+def _check_labels(gold: Gold, form: Form) -> None:
+    if unknown := sorted({mention.label for annotated in gold for mention in annotated.mentions} - form.roles.keys()):
+        raise ModelError(
+            f"The form has no field {unknown[0]!r} ({len(unknown)} unknown labels in all). Describe the ward's form "
+            "with --form, rename a label with --label OLD=NEW, or leave one out with --label OLD=NA."
+        )

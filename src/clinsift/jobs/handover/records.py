@@ -8,11 +8,18 @@ from clinsift.jobs.handover.form import Form
 
 LISTED, NONE_KNOWN, UNKNOWN, NOT_MENTIONED = "listed", "none_known", "unknown", "not_mentioned"
 
+# The source of a mention that the tagger did not give, but that a value on the form points to.
+FORM_SOURCE = "form"
+
+# `Document.meta[SOURCE]` is SPEECH where a recogniser wrote the text.
+SOURCE, SPEECH = "source", "speech"
+
 
 @dataclass(frozen=True, slots=True)
 class FieldValue:
     """One entry of a field. `text` is at `start`:`end`, and `mentions` also points to its repeats.
 
+    `about` names the medicine or procedure that a dose, time or status describes.
     `medication` is the medication job's record of a medicine; its `mentions` are left empty.
     """
 
@@ -24,6 +31,7 @@ class FieldValue:
     mentions: tuple[int, ...]
     needs_review: bool = False
     review: tuple[str, ...] = field(default=(), metadata=OPTIONAL)
+    about: str | None = field(default=None, metadata=OPTIONAL)
     medication: Any = field(default=None, metadata=OPTIONAL)
 
 

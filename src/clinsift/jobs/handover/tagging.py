@@ -10,13 +10,13 @@ from clinsift.features.pairs import TokenSpan
 from clinsift.features.tokens import WORDS, TokenGroup, word_class_group
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.reading import Reading
-from clinsift.jobs.handover.transcript import STOP, Vocabulary
+from clinsift.jobs.handover.transcript import COMMA, STOP, Vocabulary
 from clinsift.learn.chain import Floats, marginals
-from clinsift.learn.tagger import OUTSIDE, Sequences, Tagger
+from clinsift.learn.emissions import Emissions, Sequences
+from clinsift.learn.tagger import OUTSIDE, Tagger
 from clinsift.store import Parts, checked_array
 
 _MAX_SEQUENCE = 400
-_MAX_WORDS_AT_ONCE = 40_000
 _CLAUSE_REACH = 7
 
 # Concepts that open a clause, and those that say nothing of its topic.
@@ -43,7 +43,7 @@ def token_groups(vocabulary: Vocabulary) -> list[TokenGroup]:
     return [
         WORDS,
         TokenGroup("form@1", "word", 0, form),
-        word_class_group(vocabulary.word_classes),
+        word_class_group(vocabulary.language, vocabulary.word_classes),
         named("concept", 2),
         named("mark", 1),
         TokenGroup("clause@1", "clause", 0, lambda topics: ["about=" + topic for topic in topics]),
@@ -104,31 +104,19 @@ def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks:
             columns["clause"] += [frozenset(part) - _NO_TOPIC] * len(part)
 
 
-class WordTagger(Tagger):
-    """Gives each word's probabilities, for a task that scores words and not whole spans."""
-
-    def probabilities(self, texts: Sequence[Sequences]) -> Floats:
-        lengths = np.concatenate([np.diff(np.asarray(text.bounds, np.intp)) for text in texts])
-        edges = np.concatenate([[0], np.cumsum(lengths)])
-        columns = {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in self._caches}
-        cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], _MAX_WORDS_AT_ONCE)), len(lengths)]).tolist()
-        blocks = [np.zeros((0, len(self.tags)), np.float32)]
-        for first, stop in pairwise(cuts):
-            words, sizes = slice(edges[first], edges[stop]), lengths[first:stop]
-            emissions = self._emissions({name: column[words] for name, column in columns.items()}, sizes)
-            blocks.append(marginals(emissions, self.transitions, self._opening, edges[first:stop] - edges[first], sizes))
-        return np.concatenate(blocks)
-
-
 class DefaultLabeller:
     """`boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one."""
 
     def __init__(self, vocabulary: Vocabulary, tagger: Tagger, boosts: Floats) -> None:
-        self.vocabulary, self.boosts = vocabulary, boosts
-        self.tagger = WordTagger(tagger.groups, tagger.tags, tagger.features, tagger.weights, tagger.transitions)
+        self.vocabulary, self.tagger, self.boosts = vocabulary, tagger, boosts
+        self._emissions = Emissions(tagger.groups, tagger.features, tagger.weights)
 
     def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
-        probabilities = self.tagger.probabilities([to_sequences(reading, self.vocabulary) for reading in readings])
+        """Each word gets its own likeliest tag, since the task scores words and not whole spans."""
+        blocks = [np.zeros((0, len(self.boosts)), np.float32)]
+        for block in self._emissions.blocks([to_sequences(reading, self.vocabulary) for reading in readings]):
+            blocks.append(marginals(block.scores, self.tagger.transitions, 0 * self.boosts, block.starts, block.lengths))
+        probabilities = np.concatenate(blocks)
         best = (probabilities * self.boosts).argmax(axis=1)
         numbers, scores = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
         names = [tag[2:] or tags.NA for tag in self.tagger.tags]
@@ -154,6 +142,7 @@ def runs(reading: Reading, labels: list[str], scores: Sequence[float]) -> list[T
         labels[detail.first : span.stop] = [tags.NA] * (span.stop - detail.first)
     edges = {first for patient in reading.patients for first, _ in patient.stretches}
     edges.update(at for at in range(1, len(labels)) if labels[at] != labels[at - 1] or marks[at] == STOP)
+    edges.update(at for at, mark in enumerate(marks) if mark == COMMA and labels[at] in tags.PATIENTS_OWN)
     spans = [
         TokenSpan(first, stop, labels[first], sum(scores[first:stop]) / (stop - first))
         for first, stop in pairwise([*sorted(edges), len(labels)])

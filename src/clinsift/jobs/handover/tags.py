@@ -13,11 +13,21 @@ DOCTOR = "PatientIntroduction_UnderDr_Lastname"
 ALLERGY = "PatientIntroduction_Allergy"
 CLINICIAN_GIVEN_NAMES = "Appointment/Procedure_ClinicianGivenNames/Initials"
 CLINICIAN = "Appointment/Procedure_ClinicianLastname"
-DAY = "Appointment/Procedure_Day"
-TIME = "Appointment/Procedure_Time"
 MEDICINE = "Medication_Medicine"
-DOSAGE = "Medication_Dosage"
+PROCEDURE = "Appointment/Procedure_Description"
 
 # Found by rule alone, so that no person's name is ever learned.
 IDENTITY = frozenset({GIVEN_NAMES, LAST_NAME, AGE, ROOM, BED, DOCTOR_GIVEN_NAMES, DOCTOR})
 CLINICIANS = frozenset({CLINICIAN_GIVEN_NAMES, CLINICIAN})
+
+# Fields in which a relative's illness or medicine would be taken for the patient's.
+AILMENTS = frozenset(
+    "PatientIntroduction_" + name for name in ("AdmissionReason/Diagnosis", "ChronicCondition", "Disease/ProblemHistory")
+)
+PATIENTS_OWN = AILMENTS | {MEDICINE}
+
+# Fields that describe a value of another field.
+PARENTS = {
+    **{"Medication_" + name: MEDICINE for name in ("Dosage", "Status")},
+    **{"Appointment/Procedure_" + name: PROCEDURE for name in ("Status", "Day", "Time", "Ward", "City")},
+}

@@ -14,7 +14,8 @@ from clinsift.jobs.handover.form import Form, standard_form
 from clinsift.jobs.handover.reading import as_spoken, labels_at, read
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.learn.fit import fit_tagger
-from clinsift.learn.tagger import OUTSIDE, Sequences, Tagger
+from clinsift.learn.emissions import Emissions, Sequences
+from clinsift.learn.tagger import OUTSIDE, Tagger
 
 Gold = Sequence[Annotated[Any]]
 Labelled = Sequence[tuple[Sequences, list[str]]]

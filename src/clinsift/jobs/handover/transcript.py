@@ -110,6 +110,7 @@ class Vocabulary:
 
 
 def _word_lists(language: Language, name: str) -> dict[str, frozenset[str]]:
+    """A long list goes on over several rows."""
     lists = defaultdict(list)
     for key, words in language.rows(f"handover/{name}.tsv"):
         lists[key] += words.split(" ")

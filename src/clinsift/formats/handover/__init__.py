@@ -1,0 +1,1 @@
+"""Files of the handover job: recordings, the task's annotations, and filled forms."""

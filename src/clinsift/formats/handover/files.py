@@ -1,0 +1,145 @@
+"""Reading and writing everything that the handover job takes and gives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from clinsift.core import Annotated, ClinsiftError, Document, Failure, InputError
+from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, walk
+from clinsift.formats import documents, gold, results as shared_results
+from clinsift.formats.handover import sheet, table, tokens
+from clinsift.formats.handover.speech import AUDIO_SUFFIXES, Transcriber
+from clinsift.formats.output import printable, text_output
+from clinsift.jobs.handover.records import SPEECH, SOURCE, Handover
+
+if TYPE_CHECKING:
+    import pandas
+
+GOLD_FORMATS = ("crfpp", "jsonl", "brat", "conll")
+RESULT_FORMATS = ("jsonl", "table", "csv", "xlsx", "html", "isbar")
+
+_CRFPP_SUFFIXES = frozenset({".crfpp", ".crf", ".data", ".tsv"})
+_JSON_SUFFIXES = frozenset({".jsonl", ".ndjson"})
+_FORMAT_OF_SUFFIX = {**dict.fromkeys(_JSON_SUFFIXES, "jsonl"), ".csv": "csv", ".xlsx": "xlsx", ".html": "html", ".htm": "html"}
+
+Results = Iterable[Annotated[Any] | Failure]
+
+
+def read_documents(
+    sources: Sequence[str | Path],
+    *,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    input_format: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    speech_model: str | None = None,
+    download: bool = False,
+) -> Iterator[Document | Failure]:
+    """Yield handovers lazily and in order. A recording is transcribed by `speech_model`, fetched only on `download`."""
+    read = partial(documents.read_documents, text_column=text_column, id_column=id_column, input_format=input_format, encoding=encoding)
+    transcriber = Transcriber(speech_model, download=download)
+
+    def folder(path: Path) -> Iterator[Document | Failure]:
+        """The shared reader refuses each recording by its name, which is where it belongs in the order."""
+        recordings = {file.relative_to(path).as_posix(): file for file in walk(path) if _is_recording(file) and file.is_file()}
+        items = read([path])
+        return (
+            _transcribed(recordings[item.id], item.id, transcriber) if isinstance(item, Failure) and item.id in recordings else item
+            for item in items
+        )
+
+    def source(name: str | Path) -> Iterator[Document | Failure]:
+        path = Path(name)
+        if str(name) not in ("", "-") and is_folder(path):
+            return folder(path)
+        return map(_transcribed, [path], [path.name], [transcriber]) if _is_recording(path) else read([name])
+
+    return chain.from_iterable([source(name) for name in sources])
+
+
+def read_gold(
+    sources: Sequence[str | Path], *, format: str | None = None, encoding: str = DEFAULT_ENCODING
+) -> list[Annotated[Any]]:
+    """Read annotated handovers from files and folders. Any fault is an InputError."""
+    if format is not None:
+        _check_gold_format(format)
+    check_encoding(encoding)
+    found: list[Annotated[Any]] = []
+    for source in map(Path, sources):
+        with reading(source):
+            files = list(walk(source)) if is_folder(source) else [source]
+            token_files = [file for file in files if format in (None, "jsonl") and file.suffix.lower() in _JSON_SUFFIXES and tokens.holds_tokens(file, encoding)]
+            own = [item for file in token_files for item in tokens.read_token_lines(file, encoding)]
+            if not own and format in (None, "crfpp"):
+                is_named = format == "crfpp" and files == [source]
+                column_files = [file for file in files if is_named or file.suffix.lower() in _CRFPP_SUFFIXES]
+                own = [item for file in column_files for item in tokens.read_crfpp(file, encoding)]
+            if not own and format == "crfpp":
+                raise InputError(f"{source}: holds no CRF++ columns.")
+        found += own or [replace(item, job="handover") for item in gold.read_gold([source], format=format, encoding=encoding)]
+    return found
+
+
+def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -> None:
+    _check_gold_format(format)
+    if format == "crfpp":
+        tokens.write_crfpp(annotated, target)
+    else:
+        gold.write_gold((Annotated(item.document, item.mentions, job="handover") for item in annotated), target, format)
+
+
+def format_for(path: Path) -> str | None:
+    return "crfpp" if path.suffix.lower() == ".crfpp" else _FORMAT_OF_SUFFIX.get(path.suffix.lower())
+
+
+def write_results(results: Results, target: Path | TextIO, format: str) -> None:
+    if format not in RESULT_FORMATS:
+        raise ClinsiftError(f"{format!r} is not an output format for handovers. Choose from: {', '.join(RESULT_FORMATS)}.")
+    if format == "jsonl":
+        shared_results.write_results(results, target, format)
+    elif format == "xlsx":
+        if not isinstance(target, Path):
+            raise ClinsiftError("XLSX is binary. Name a file for it, as in --output ward.xlsx.")
+        table.write_xlsx(_filled(results), target)
+    else:
+        with text_output(target) as stream:
+            if format == "csv":
+                table.write_csv(_filled(results), stream)
+            elif format == "table":
+                from clinsift.formats.handover.terminal import write_table
+
+                write_table(_filled(results), stream)
+            else:
+                sheet.write_sheet(_filled(results), stream, isbar=format == "isbar")
+
+
+def to_dataframe(results: Results) -> "pandas.DataFrame":
+    """Return the ward table, with a row for each patient."""
+    return table.to_dataframe(_filled(results))
+
+
+def _filled(results: Results) -> Iterator[Handover | Failure]:
+    for result in results:
+        if not isinstance(result, Handover | Failure):
+            raise ClinsiftError("Only extracted handovers have a form to show. Write annotations in an annotation format.")
+        yield result
+
+
+def _check_gold_format(format: str) -> None:
+    if format not in GOLD_FORMATS:
+        raise InputError(f"{format!r} is not a handover annotation format. Choose from: {', '.join(GOLD_FORMATS)}.")
+
+
+def _is_recording(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def _transcribed(path: Path, name: str, transcriber: Transcriber) -> Document | Failure:
+    id = printable(name.removesuffix(path.suffix))
+    try:
+        return Document(id, transcriber.transcribe(path), meta={SOURCE: SPEECH})
+    except InputError as error:
+        return Failure(id, printable(str(error)))

@@ -1,0 +1,51 @@
+"""How a filled form reads, in every layout."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clinsift.formats.regimen import regimen_text
+from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.form import ISBAR, Field, Form
+from clinsift.jobs.handover.records import FieldValue, HandoverForm
+
+CHECK = "check"
+
+
+class Row(NamedTuple):
+    field: Field
+    values: tuple[FieldValue, ...]
+
+
+def value_text(value: FieldValue) -> str:
+    """A medicine comes with its regimen, and a dose or a time with what it is about."""
+    if value.medication:
+        return f"{value.value} {regimen_text(value.medication.dosage)}".strip()
+    return f"{value.about}: {value.value}" if value.about else value.value
+
+
+def cell_text(values: tuple[FieldValue, ...]) -> str:
+    return "; ".join(value_text(value) + f" [{CHECK}]" * value.needs_review for value in values)
+
+
+def patient_title(form: Form, record: HandoverForm) -> str:
+    """Return a line such as "Bed 4 · Ada Lovell · 71 · female". A value to check has a question mark."""
+
+    def first(role: str, prefix: str = "") -> str:
+        values = record.fields.get(form.by_role[role].tag, ()) if role in form.by_role else ()
+        return prefix + values[0].value + "?" * values[0].needs_review if values else ""
+
+    name = f"{first(tags.GIVEN_NAMES)} {first(tags.LAST_NAME)}".strip()
+    parts = (first(tags.ROOM, "Room "), first(tags.BED, "Bed "), name, first(tags.AGE), first(tags.GENDER), first(tags.DOCTOR, "Dr "))
+    return " · ".join(filter(None, parts)) or "Patient not identified"
+
+
+def questions(form: Form, record: HandoverForm) -> list[str]:
+    return [field.heading for field in form.fields if field.tag in record.missing]
+
+
+def sections(form: Form, record: HandoverForm, *, isbar: bool = False) -> Iterator[tuple[str, list[Row]]]:
+    """Yield each section's name and rows. An empty field has a row only if it is required."""
+    rows = [Row(field, record.fields.get(field.tag, ())) for field in form.fields]
+    for name in ISBAR if isbar else dict.fromkeys(field.section for field in form.fields):
+        own = [row for row in rows if name == (row.field.isbar if isbar else row.field.section)]
+        yield name.title() if isbar else name, [row for row in own if row.values or row.field.required]

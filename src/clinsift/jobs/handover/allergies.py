@@ -1,0 +1,143 @@
+"""Rules for allergies, where a missed or misread word matters most."""
+
+from collections.abc import Iterator
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.handover.context import is_about_relative, qualifier_before
+from clinsift.jobs.handover.entries import Entry
+from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, NOT_MENTIONED, UNKNOWN
+from clinsift.jobs.handover.tags import ALLERGY
+from clinsift.jobs.handover.transcript import COLON, COMMA, STOP, Transcript, Vocabulary
+
+ALLERGY_CUES = frozenset({"no_allergy", "unknown_allergy", "allergic_to", "allergy"})
+
+_NO_ALLERGIES, _NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
+_MAX_LIST_WORDS = 30
+
+
+def read_allergies(
+    transcript: Transcript, vocabulary: Vocabulary, cues: list[tuple[TokenSpan, int]]
+) -> tuple[list[Entry], str]:
+    """Return the entries and the allergy status, from one patient's cues, each with the end of its stretch."""
+    found = [
+        item
+        for cue, limit in cues
+        if not is_about_relative(transcript, vocabulary, cue.first)
+        for item in _read_cue(transcript, vocabulary, cue, limit)
+    ]
+    statuses = {status for _, status in found}
+    if {LISTED, NONE_KNOWN} <= statuses:
+        for entry, status in found:
+            if status == NONE_KNOWN:
+                entry.review.append("an allergy is also named")
+    status = next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
+    return [entry for entry, _ in found], status
+
+
+def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, limit: int) -> Iterator[tuple[Entry, str]]:
+    words, norms = vocabulary.words, transcript.norms
+    before = norms[transcript.sentence_start(cue.first, 6) : cue.first]
+    after = norms[cue.stop : min(cue.stop + 2, limit)] if cue.stop < limit and transcript.marks[cue.stop] != STOP else []
+    qualifier = qualifier_before(transcript, vocabulary, cue.first)
+    is_question = transcript.text[transcript.ends[cue.stop - 1] : transcript.ends[cue.stop - 1] + 1] == "?"
+    is_doubted = not words["doubts"].isdisjoint(before) or "?" in transcript.text[max(transcript.starts[cue.first] - 2, 0) : transcript.starts[cue.first]][-1:]
+    is_unasked = not words["asking"].isdisjoint(before)
+
+    def entry(first: int, stop: int, value: str, doubt: str = "") -> Entry:
+        return Entry(ALLERGY, first, stop, value, review=[doubt] if doubt else [])
+
+    if cue.label == "no_allergy":
+        exception = next((at for at, word in enumerate(after) if word in words["exceptions"]), None)
+        if exception is not None and (items := list(_allergens(transcript, vocabulary, cue.stop + exception + 1, limit, sure=False))):
+            yield from ((entry(first, stop, transcript.text_of(first, stop)), LISTED) for first, stop, _ in items)
+            return
+        if after[:1] != ["to"]:
+            is_drugs = not {"drug", "medication", "nkda"}.isdisjoint(norms[cue.first : cue.stop])
+            doubt = "the speaker was unsure" if is_doubted else ""
+            yield entry(cue.first, cue.stop, _NO_DRUG_ALLERGIES if is_drugs else _NO_ALLERGIES, doubt), UNKNOWN if doubt else NONE_KNOWN
+            return
+    items = []
+    if cue.label == "allergy" and transcript.marks[cue.stop : cue.stop + 1] != [COLON]:
+        items = list(_allergens_before(transcript, vocabulary, cue.first))
+        if items:
+            qualifier = qualifier_before(transcript, vocabulary, items[0][0])
+    if not items and cue.label != "unknown_allergy" and after:
+        is_explicit = "allerg" in transcript.text_of(cue.first, cue.stop).lower()
+        sure = is_explicit and (cue.label == "allergic_to" or transcript.marks[cue.stop] == COLON)
+        items = list(_allergens(transcript, vocabulary, cue.stop + (after[0] == "to"), limit, sure=sure))
+        if not items and not is_explicit:  # "sensitive to light", "reacts to voice"
+            return
+    is_denied = cue.label == "no_allergy" or (qualifier is not None and norms[qualifier] in words["negations"])
+    is_denied = is_denied or (qualifier is None and norms[max(cue.first - 2, 0) : cue.first] == ["no", "other"])
+    if is_denied and not is_doubted and not is_unasked:
+        if items:  # "not allergic to penicillin" says nothing of other allergies
+            first, stop = min(cue.first, items[0][0]), max(cue.stop, items[-1][1])
+            yield entry(min(first, qualifier or first), stop, "not allergic to " + transcript.text_of(items[0][0], items[-1][1])), UNKNOWN
+        elif "other" not in before[-2:] and qualifier is not None:
+            yield entry(qualifier, cue.stop, _NO_ALLERGIES), NONE_KNOWN
+    elif items:
+        for number, (first, stop, doubt) in enumerate(items):
+            doubt = "the speaker was unsure" if is_doubted or is_unasked else doubt
+            span = (min(first, cue.first) if number == 0 else first, max(stop, cue.stop) if number == len(items) - 1 else stop)
+            yield entry(*span, transcript.text_of(first, stop), doubt), LISTED
+    elif after[:1] and after[0] in ("no", "none", "nil") and (is_question or not transcript.runs_on(cue.stop + 1)):
+        yield entry(cue.first, cue.stop + 1, _NO_ALLERGIES), NONE_KNOWN
+    else:
+        yield entry(cue.first, cue.stop, "not established", "allergies are mentioned, but none is named"), UNKNOWN
+
+
+def _is_allergen(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
+    norm = transcript.norm(at)
+    return bool(norm) and (transcript.concepts[at] == "drug" or norm in vocabulary.words["allergens"] or (norm,) in vocabulary.lexicon.terms)
+
+
+def _allergens_before(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> Iterator[tuple[int, int, str]]:
+    """Read "a penicillin and latex allergy"."""
+    found: list[tuple[int, int, str]] = []
+    at = stop - 1
+    while transcript.runs_on(at + 1) and _is_allergen(transcript, vocabulary, at) and len(found) < _MAX_LIST_WORDS:
+        found.append((at, at + 1, "may be a medicine, not an allergy" if found else ""))
+        if transcript.norm(at - 1) not in ("and", "or"):
+            break
+        at -= 2
+    return reversed(found)
+
+
+def _allergens(
+    transcript: Transcript, vocabulary: Vocabulary, at: int, limit: int, *, sure: bool
+) -> Iterator[tuple[int, int, str]]:
+    """Yield each item of a list, with any doubt. Where the cue is `sure`, an item need not be a known allergen."""
+    words, norms, marks = vocabulary.words, transcript.norms, transcript.marks
+    limit, count, is_joined = min(limit, at + _MAX_LIST_WORDS), 0, True
+    while at < limit and marks[at] != STOP:
+        norm = norms[at]
+        if norm in words["in_lists"] or norm in words["fillers"]:
+            is_joined |= norm in ("and", "or", "also", "plus")
+            at += 1
+            continue
+        is_known = _is_allergen(transcript, vocabulary, at)
+        is_plain = not transcript.concepts[at] and norm not in vocabulary.never_names and norm.isalpha()
+        if count and (norm in words["reactions"] or norm in words["reaction_leads"]):
+            at, is_joined = at + 1, False
+            continue
+        is_joined |= marks[at] == COMMA
+        opens_item = is_plain or (transcript.runs_on(at + 1) and _is_allergen(transcript, vocabulary, at + 1) and not count)
+        if not (is_known or (sure and opens_item and is_joined)):
+            return
+        stop = at + 1
+        while stop < limit and transcript.runs_on(stop) and _continues(transcript, vocabulary, at, stop):
+            stop += 1
+        following = transcript.concepts[stop] if transcript.runs_on(stop) else ""
+        is_taken = following in ("given>", "frequency", "route") or transcript.norm(stop).isdigit() and transcript.runs_on(stop)
+        if count and (is_taken or (following == "copula" and (not is_known or "given>" in transcript.concepts[stop : stop + 3]))):
+            return
+        is_known = any(_is_allergen(transcript, vocabulary, word) for word in range(at, stop))
+        yield at, stop, "" if is_known else "not a known allergen: check the word"
+        at, count, is_joined = stop, count + 1, False
+
+
+def _continues(transcript: Transcript, vocabulary: Vocabulary, first: int, at: int) -> bool:
+    """Whether this word is part of the same item, as in "sulfa drugs", "contrast dye" or "tranexamic acid"."""
+    if transcript.norms[at] in vocabulary.words["allergen_tails"] or tuple(transcript.norms[first : at + 1]) in vocabulary.lexicon.terms:
+        return True
+    return not _is_allergen(transcript, vocabulary, at - 1) and _is_allergen(transcript, vocabulary, at)

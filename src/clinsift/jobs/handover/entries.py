@@ -1,0 +1,18 @@
+"""A value on its way to the form."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Entry:
+    """`first` and `stop` count words. `role` is a standard tag, or the tag of a ward's own field."""
+
+    role: str
+    first: int
+    stop: int
+    value: str
+    score: float = 1.0
+    review: list[str] = field(default_factory=list)
+    about: str | None = None
+    medication: Any = None

@@ -1,0 +1,73 @@
+"""Scoring as the CLEF eHealth task did, word by word, and checking the identity values."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from clinsift.core import Annotated, Document, Span
+from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.extractor import Extractor
+from clinsift.jobs.handover.numbers import number_at
+from clinsift.jobs.handover.reading import labels_at
+from clinsift.jobs.handover.records import FORM_SOURCE, Handover
+from clinsift.jobs.handover.transcript import Vocabulary
+from clinsift.lang.tokens import tokenize
+from clinsift.scoring import Check, Comparison, Item
+
+# The key in `Document.meta` under which gold that came as tokens keeps them, as "0-3 4-9".
+TOKENS = "tokens"
+
+_CHECKED = {
+    "given names": tags.GIVEN_NAMES, "last name": tags.LAST_NAME, "age": tags.AGE, "gender": tags.GENDER,
+    "bed": tags.BED, "room": tags.ROOM, "doctor": tags.DOCTOR,
+}  # fmt: skip
+
+
+def task_tokens(document: Document) -> list[Span]:
+    """Return the tokens that the gold came in, or else our own."""
+    pairs = [token.partition("-")[::2] for token in document.meta.get(TOKENS, "").split()]
+    if pairs and all(start.isdecimal() and end.isdecimal() for start, end in pairs):
+        return [Span(int(start), int(end)) for start, end in pairs]
+    tokens = tokenize(document.text)
+    return list(map(Span, tokens.starts, tokens.ends))
+
+
+def token_tags(annotated: Annotated[Any], tokens: Sequence[Span]) -> list[str]:
+    """Return each token's tag. A mention that was added for the form may lie over others, and does not count."""
+    mentions = [mention for mention in annotated.mentions if mention.source != FORM_SOURCE]
+    return labels_at(mentions, [token.start for token in tokens])
+
+
+def compare_documents(extractor: Extractor, gold: Sequence[Annotated[Any]]) -> Iterator[Comparison]:
+    for wanted, result in zip(gold, extractor.extract([annotated.document for annotated in gold]), strict=True):
+        tokens = task_tokens(wanted.document)
+        sides = [[Item(tag, ((token,),)) for token, tag in zip(tokens, token_tags(side, tokens), strict=True)] for side in (wanted, result)]
+        fields, outside = ([[item for item in items if (item.label == tags.NA) == is_na] for items in sides] for is_na in (False, True))
+        tables = {"fields": (fields[0], fields[1]), tags.NA: (outside[0], outside[1])}
+        yield Comparison(wanted.document, tables, list(_checks(extractor.filler.vocabulary, wanted, result)))
+
+
+def _checks(vocabulary: Vocabulary, gold: Annotated[Any], result: Handover) -> Iterator[Check]:
+    """Compare each identity value that the gold has with the first one on the form of the patient it is said of."""
+    for name, role in _CHECKED.items():
+        if role not in result.form.by_role:
+            continue
+        tag, seen = result.form.by_role[role].tag, set()
+        for mention in (mention for mention in gold.mentions if mention.label == tag):
+            owner = next((at for at, record in enumerate(result.records) if any(span.start <= mention.start < span.end for span in record.spans)), None)
+            if owner not in seen and (wanted := _gold_value(vocabulary, role, mention.text)):
+                seen.add(owner)
+                values = result.records[owner].fields.get(tag, ()) if owner is not None else ()
+                given = " ".join(vocabulary.read(values[0].value).norms) if values else ""
+                yield Check(name, mention.spans[0], wanted, given)
+
+
+def _gold_value(vocabulary: Vocabulary, role: str, text: str) -> str:
+    transcript = vocabulary.read(text)
+    if role == tags.GENDER:
+        kinds = ("pronouns", "nouns", "titles")
+        return next((gender for gender in ("male", "female") for kind in kinds if vocabulary.words[f"{gender}_{kind}"].intersection(transcript.norms)), "")
+    if role in (tags.AGE, tags.BED, tags.ROOM):
+        number = next(filter(None, (number_at(transcript, at, vocabulary.numbers) for at in range(len(transcript)))), None)
+        letter = [norm for norm in transcript.norms[number.stop :] if len(norm) == 1 and role != tags.AGE] if number else []
+        return " ".join([str(number.value), *letter]) if number else ""
+    return " ".join(norm for norm in transcript.norms if norm not in vocabulary.titles)

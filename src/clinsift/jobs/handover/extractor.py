@@ -1,0 +1,60 @@
+"""The handover job's stages: rules and patients, then the tagger, then medicines and the form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from clinsift.core import Document
+from clinsift.jobs.handover.ecnu import VotingLabeller
+from clinsift.jobs.handover.filling import FormFiller
+from clinsift.jobs.handover.form import Form
+from clinsift.jobs.handover.medicines import ExtractMedications, find_medicines
+from clinsift.jobs.handover.reading import read
+from clinsift.jobs.handover.records import Handover
+from clinsift.jobs.handover.tagging import DefaultLabeller
+from clinsift.jobs.handover.transcript import Vocabulary
+from clinsift.lang import Language
+from clinsift.lang.word_classes import WordClasses
+from clinsift.store import Parts
+from clinsift.terms.term import TermList
+
+# Rises when a stored tagger's features change their meaning.
+FEATURES_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Extractor:
+    filler: FormFiller
+    labeller: DefaultLabeller | VotingLabeller
+    medications: ExtractMedications | None = None
+
+    @property
+    def form(self) -> Form:
+        return self.filler.form
+
+    def with_medications(self, extract: ExtractMedications) -> "Extractor":
+        """Return an extractor that gets each medicine's dose and status from the medication job."""
+        return replace(self, medications=extract)
+
+    def extract(self, documents: Sequence[Document]) -> list[Handover]:
+        if not documents:
+            return []
+        readings = [read(document.text, self.filler.vocabulary) for document in documents]
+        medicines = find_medicines(readings, self.medications) if self.medications else [None] * len(readings)
+        return list(map(self.filler.fill, documents, readings, self.labeller.label(readings), medicines))
+
+    def to_parts(self) -> dict[str, Any]:
+        return {
+            "settings.json": {"features": FEATURES_VERSION},
+            "form.json": self.form.to_plain(),
+            **self.labeller.to_parts(),
+            **self.filler.vocabulary.word_classes.to_parts(),
+        }
+
+    @classmethod
+    def from_parts(cls, parts: Parts, language: Language, terms: Sequence[TermList]) -> "Extractor":
+        if parts["settings.json"]["features"] != FEATURES_VERSION:
+            raise ValueError("it uses features that this release lacks")
+        vocabulary = Vocabulary(language, WordClasses.from_parts(parts), terms)
+        labeller = (VotingLabeller if "voters.json" in parts else DefaultLabeller).from_parts(parts, vocabulary)
+        return cls(FormFiller(vocabulary, Form.from_plain(parts["form.json"])), labeller)

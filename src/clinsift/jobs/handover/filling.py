@@ -1,0 +1,152 @@
+"""Filling in one form for each patient of a handover."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from clinsift.core import Document, Mention, Span
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.allergies import ALLERGY_CUES, read_allergies
+from clinsift.jobs.handover.entries import Entry
+from clinsift.jobs.handover.form import Form
+from clinsift.jobs.handover.gender import gender_words, read_gender
+from clinsift.jobs.handover.medicines import with_medicines
+from clinsift.jobs.handover.patients import Patient
+from clinsift.jobs.handover.reading import Reading
+from clinsift.jobs.handover.records import FORM_SOURCE, LISTED, SOURCE, SPEECH, UNKNOWN, FieldValue, Handover, HandoverForm, Passage
+from clinsift.jobs.handover.transcript import STOP, Vocabulary
+from clinsift.jobs.handover.values import identity_entry, name_parents, text_entries
+
+_HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
+_EMPTY_CONCEPTS = frozenset({"subject", "possessive", "speaker", "turn", "copula", "filler", "admitted>", "history>", "given>", "done>", "complaint>"})
+_WEIGHTY_CONCEPTS = frozenset({"drug", "condition", "chronic", "sign", "caution>", "risk", "device", "test"})
+
+
+class FormFiller:
+    def __init__(self, vocabulary: Vocabulary, form: Form) -> None:
+        self.vocabulary, self.form = vocabulary, form
+        self.gender_words = gender_words(vocabulary)
+
+    def fill(
+        self, document: Document, reading: Reading, spans: Sequence[TokenSpan], medicines: Sequence[list[Entry]] | None
+    ) -> Handover:
+        sheet = _Sheet(self, reading, [span for span in spans if span.label in self.form.by_role])
+        records = [sheet.record(patient, medicines[at] if medicines else []) for at, patient in enumerate(reading.patients)]
+        if document.meta.get(SOURCE) == SPEECH:
+            records = [replace(record, needs_review=True, review=(*record.review, _HEARD)) for record in records]
+        return Handover(document, tuple(sheet.mentions), records=tuple(records), form=self.form)
+
+
+class _Sheet:
+    """The forms of one handover, and the mentions that they point to."""
+
+    def __init__(self, filler: FormFiller, reading: Reading, spans: list[TokenSpan]) -> None:
+        self.vocabulary, self.form, self.gender_words = filler.vocabulary, filler.form, filler.gender_words
+        self.reading, self.transcript, self.spans = reading, reading.transcript, spans
+        self.corrections = {cue.first: cue.stop for cue in self.transcript.cues if cue.label == "correction"}
+        self.mentions: list[Mention] = []
+        self.mention_at: dict[tuple[str, int], int] = {}
+        for span in spans:
+            self._add_mention(span)
+
+    def record(self, patient: Patient, medicines: list[Entry]) -> HandoverForm:
+        transcript, vocabulary = self.transcript, self.vocabulary
+        entries, allergy_cues = read_gender(transcript, self.gender_words, patient), []
+        for first, stop in patient.stretches:
+            spans = _between(self.spans, first, stop)
+            entries += [identity_entry(self.reading, span) for span in spans if span in self.reading.found]
+            entries += text_entries(transcript, vocabulary, spans, self.corrections)
+            allergy_cues += [(cue, stop) for cue in _between(transcript.cues, first, stop) if cue.label in ALLERGY_CUES]
+        allergies, allergy_status = read_allergies(transcript, vocabulary, allergy_cues)
+        allergy_words = {at for entry in allergies for at in range(entry.first, entry.stop)}
+        entries = [entry for entry in entries if entry.role == tags.GENDER or not allergy_words.issuperset(range(entry.first, entry.stop)) and not (entry.role == tags.MEDICINE and entry.first in allergy_words)]
+        entries = with_medicines(entries + allergies, medicines)
+        if any(entry.role == tags.ALLERGY and entry not in allergies for entry in entries) and allergy_status != LISTED:
+            allergy_status = UNKNOWN
+        entries = sorted((entry for entry in entries if entry.role in self.form.by_role), key=lambda entry: entry.first)
+        name_parents(transcript, entries)
+        by_role = defaultdict(list)
+        for entry in entries:
+            by_role[entry.role].append(entry)
+        fields = {field.tag: self._values(by_role[field.role]) for field in self.form.fields if field.role in by_role}
+        missing = tuple(
+            field.tag
+            for field in self.form.fields
+            if field.required and (field.tag not in fields or (field.role == tags.ALLERGY and allergy_status == UNKNOWN))
+        )
+        review = list(dict.fromkeys(patient.review))
+        if not patient.known:
+            review.append("nothing says who the patient is")
+        needs_review = bool(review) or any(value.needs_review for values in fields.values() for value in values)
+        spans_said = tuple(self._span(first, stop) for first, stop in patient.stretches)
+        unplaced = tuple(self._unplaced(patient, entries))
+        return HandoverForm(fields, allergy_status, missing, unplaced, needs_review, tuple(review), spans_said)
+
+    def _values(self, entries: list[Entry]) -> tuple[FieldValue, ...]:
+        """Merge a field's repeats. A medicine that is repeated with no news is a repeat too."""
+        repeats: dict[object, list[Entry]] = {}
+        for entry in entries:
+            news = entry.medication and entry.medication.dosage or None
+            repeats.setdefault((entry.value.casefold(), entry.about, news), []).append(entry)
+        for value, about, news in [key for key in repeats if isinstance(key, tuple) and key[2]]:
+            repeats[value, about, news] += repeats.pop((value, about, None), [])
+        groups = list(repeats.values())
+        if entries[0].role in tags.IDENTITY and len(groups) > 1:
+            for group in groups:
+                group[0].review.append("more than one was given")
+        return tuple(map(self._value, groups))
+
+    def _value(self, repeats: list[Entry]) -> FieldValue:
+        entry = repeats[0]
+        review = tuple(min((repeat.review for repeat in repeats), key=len) if entry.role not in tags.IDENTITY else entry.review)
+        start, end = self._span(entry.first, entry.stop)
+        mentions = tuple(dict.fromkeys(map(self._mention_of, repeats)))
+        score = round(max(repeat.score for repeat in repeats), 3)
+        text = self.transcript.text[start:end]
+        return FieldValue(text, entry.value, start, end, score, mentions, bool(review), review, entry.about, entry.medication)
+
+    def _mention_of(self, entry: Entry) -> int:
+        """Return the tagger's mention of these words, or add one where only the rules found them."""
+        for at in range(entry.first, entry.stop):
+            if (entry.role, at) in self.mention_at:
+                return self.mention_at[entry.role, at]
+        return self._add_mention(TokenSpan(entry.first, entry.stop, entry.role, entry.score, FORM_SOURCE))
+
+    def _add_mention(self, span: TokenSpan) -> int:
+        number, place = len(self.mentions), self._span(span.first, span.stop)
+        text, tag = self.transcript.text[place.start : place.end], self.form.by_role[span.label].tag
+        self.mentions.append(Mention(tag, (place,), text, round(span.score, 3), span.source))
+        for at in range(span.first, span.stop):
+            self.mention_at[span.label, at] = number
+        return number
+
+    def _span(self, first: int, stop: int) -> Span:
+        return Span(self.transcript.starts[first], self.transcript.ends[stop - 1])
+
+    def _unplaced(self, patient: Patient, entries: list[Entry]) -> Iterator[Passage]:
+        """Yield what was said but is in no field, so that a missed value is still in front of the nurse."""
+        transcript, words = self.transcript, self.vocabulary.words
+        placed = {at for entry in entries if entry.role != tags.GENDER for at in range(entry.first, entry.stop)}
+        for first, stop in patient.stretches:
+            runs: list[list[int]] = []
+            for at in range(first, stop):
+                if at not in placed:
+                    if at == first or at - 1 in placed or transcript.marks[at] == STOP:
+                        runs.append([])
+                    runs[-1].append(at)
+            for run in runs:
+                content = [
+                    transcript.concepts[at]
+                    for at in run
+                    if transcript.concepts[at] not in _EMPTY_CONCEPTS and transcript.norms[at] not in words["function"]
+                    and transcript.norms[at] not in words["introducing"]
+                ]
+                if len(content) > 1 or not _WEIGHTY_CONCEPTS.isdisjoint(content):
+                    start, end = self._span(run[0], run[-1] + 1)
+                    yield Passage(transcript.text[start:end], start, end)
+
+
+def _between(spans: list[TokenSpan], first: int, stop: int) -> list[TokenSpan]:
+    return spans[bisect_left(spans, (first,)) : bisect_left(spans, (stop,))]
