@@ -4,6 +4,7 @@
     python scripts/build_handover_words.py VECTORS
 
 Writes `similar.tsv`: the words nearest to each concept's own, and the words that look like personal names.
+Writes `vectors.zip`: short vectors of common and medical words. Rebuild the handover model afterwards.
 """
 
 import sys
@@ -12,12 +13,19 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from build_word_classes import read_vectors
+from build_word_classes import english_vectors
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from clinsift.lang import Language, get_language
-from clinsift.lang.word_classes import WordClasses
+from clinsift.lang.word_classes import CONDITION_LIKENESS, WordClasses
+from clinsift.jobs.handover.examples import built_in_examples
+from clinsift.jobs.handover.meaning import DIMENSIONS, VECTOR_FILE, VECTOR_SCALE
+from clinsift.lang.tokens import tokenize
+from clinsift.store import pack_model
 
+FOLDER = Path(__file__).parents[1] / "src/clinsift/lang/en/handover"
+COMMON_WORDS = 15_000  # rarer words get a vector only if they look medical
 MIN_COSINE = 0.55
 MIN_NAME_PROBABILITY = 0.45
 CANDIDATE_NAMES = 100_000  # a word that is rarer still counts as a name anyway
@@ -46,14 +54,30 @@ def personal_names(words: list[str], vectors: np.ndarray, language: Language) ->
     return [words[row] for row in np.flatnonzero(chosen) if len(words[row]) > 2]
 
 
+def small_vectors(words: list[str], vectors: np.ndarray, language: Language) -> bytes:
+    """Keep the directions in which the words of the built-in examples and word lists differ most."""
+    lists = [line for _, line in language.rows("handover/concepts.tsv")]
+    ward_words = set(tokenize(" ".join([*lists, *(e.document.text for e in built_in_examples(language))])).norms)
+    classes = WordClasses.of_language(language)
+    is_ward = np.array([word in ward_words for word in words])
+    is_medical = np.array([bool(found := classes.of(word)) and found[CONDITION_LIKENESS] > 2 for word in words])
+    kept = np.flatnonzero(is_ward | is_medical | (np.arange(len(words)) < COMMON_WORDS))
+    small = PCA(DIMENSIONS, svd_solver="full").fit(vectors[is_ward]).transform(vectors[kept])
+    parts = {"words.json": [words[row] for row in kept], "vectors.npy": (small * VECTOR_SCALE).round().astype(np.int8)}
+    return pack_model({"vectors": "en_core_web_lg 3.8.0"}, parts)
+
+
 def main(folder: Path) -> None:
     language = get_language("en")
-    known = read_vectors(folder)
+    by_word = english_vectors(folder)
+    vectors = np.array(list(by_word.values()))
+    known = list(by_word), vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
     lists = {**near_concepts(*known, language), "name": personal_names(*known, language)}
     lines = ["list\twords", "# Written by scripts/build_handover_words.py."]
     for name, words in sorted(lists.items()):
         lines += [f"{name}\t{line}" for line in textwrap.wrap(" ".join(sorted(words)), 1000)]
-    target = Path(__file__).parents[1] / "src/clinsift/lang/en/handover/similar.tsv"
+    (FOLDER / VECTOR_FILE).write_bytes(small_vectors(*known, language))
+    target = FOLDER / "similar.tsv"
     target.write_text("\n".join(lines) + "\n", encoding="utf-8")
     print(f"{target.name}: {sum(map(len, lists.values()))} words, of which {len(lists['name'])} names")
 

@@ -1,4 +1,4 @@
-"""The default method: one CRF over words, which sees what each word's clause is about."""
+"""The default method: a CRF that sees what each word's clause is about, and a second opinion from word vectors."""
 
 from collections.abc import Hashable, Sequence
 from itertools import chain, pairwise
@@ -8,20 +8,20 @@ import numpy as np
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.features.tokens import WORDS, TokenGroup, word_class_group
-from clinsift.jobs.handover import tags
+from clinsift.jobs.handover import meaning, tags
+from clinsift.core import ModelError
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.transcript import COMMA, STOP, Vocabulary
 from clinsift.learn.chain import Floats, marginals
 from clinsift.learn.emissions import Emissions, Sequences
 from clinsift.learn.tagger import OUTSIDE, Tagger
-from clinsift.store import Parts, checked_array
+from clinsift.store import Parts, checked_array, checked_strings
 
 _MAX_SEQUENCE = 400
 _CLAUSE_REACH = 7
 
-# Concepts that open a clause, and those that say nothing of its topic.
-_OPENERS = frozenset({"subject", "speaker", "turn", "identity"})
-_NO_TOPIC = _OPENERS | {"", "possessive", "copula", "negation", "filler", "body", "number"}
+# Concepts that say nothing of a clause's topic.
+_NO_TOPIC = meaning.OPENERS | {"", "possessive", "copula", "negation", "filler", "body", "number"}
 
 
 def tag_name(label: str) -> str:
@@ -73,7 +73,7 @@ def to_sequences(reading: Reading, vocabulary: Vocabulary) -> Sequences:
 
 def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks: list[str]) -> None:
     """Give each word its clause's topics, the last lead, the topics either side and how far the handover has come."""
-    cuts = [at for at, concept in enumerate(concepts) if concept in _OPENERS or marks[at] == STOP or not at]
+    cuts = [at for at, concept in enumerate(concepts) if concept in meaning.OPENERS or marks[at] == STOP or not at]
     progress = 0
     for first, stop in pairwise([*cuts, len(concepts)]):
         clause = concepts[first:stop]
@@ -105,18 +105,22 @@ def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks:
 
 
 class DefaultLabeller:
-    """`boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one."""
+    """Averages the CRF's probabilities with those from word vectors.
 
-    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, boosts: Floats) -> None:
-        self.vocabulary, self.tagger, self.boosts = vocabulary, tagger, boosts
+    `boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, encoder: meaning.Encoder, weights: Floats, boosts: Floats) -> None:
+        self.vocabulary, self.tagger, self.encoder = vocabulary, tagger, encoder
+        self.weights, self.boosts = weights, boosts
         self._emissions = Emissions(tagger.groups, tagger.features, tagger.weights)
 
     def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
         """Each word gets its own likeliest tag, since the task scores words and not whole spans."""
-        blocks = [np.zeros((0, len(self.boosts)), np.float32)]
-        for block in self._emissions.blocks([to_sequences(reading, self.vocabulary) for reading in readings]):
-            blocks.append(marginals(block.scores, self.tagger.transitions, 0 * self.boosts, block.starts, block.lengths))
-        probabilities = np.concatenate(blocks)
+        texts = [to_sequences(reading, self.vocabulary) for reading in readings]
+        probabilities = meaning.probabilities(self.encoder.encode(texts), self.weights) / 2
+        for words, emissions, starts, lengths in self._emissions.blocks(texts):
+            probabilities[words] += marginals(emissions, self.tagger.transitions, 0 * self.boosts, starts, lengths) / 2
         best = (probabilities * self.boosts).argmax(axis=1)
         numbers, scores = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
         names = [tag[2:] or tags.NA for tag in self.tagger.tags]
@@ -127,12 +131,23 @@ class DefaultLabeller:
         return spans
 
     def to_parts(self) -> dict[str, Any]:
-        return {**self.tagger.to_parts("tagger"), "tagger/boosts.npy": self.boosts}
+        return {
+            **self.tagger.to_parts("tagger"),
+            "tagger/boosts.npy": self.boosts,
+            "meaning/concepts.json": self.encoder.concepts,
+            "meaning/vectors.json": self.encoder.fingerprint,
+            "meaning/weights.npy": self.weights,
+        }
 
     @classmethod
     def from_parts(cls, parts: Parts, vocabulary: Vocabulary) -> "DefaultLabeller":
         tagger = Tagger.from_parts(parts, "tagger", token_groups(vocabulary))
-        return cls(vocabulary, tagger, checked_array(parts, "tagger/boosts.npy", np.float32, (len(tagger.tags),)))
+        encoder = meaning.Encoder(vocabulary.language, checked_strings(parts, "meaning/concepts.json"))
+        if parts["meaning/vectors.json"] != encoder.fingerprint:
+            raise ModelError("it was trained with other word vectors than this release has. Train it again.")
+        weights = checked_array(parts, "meaning/weights.npy", np.float32, (meaning.VIEWS, encoder.size, len(tagger.tags)))
+        boosts = checked_array(parts, "tagger/boosts.npy", np.float32, (len(tagger.tags),))
+        return cls(vocabulary, tagger, encoder, weights, boosts)
 
 
 def runs(reading: Reading, labels: list[str], scores: Sequence[float]) -> list[TokenSpan]:

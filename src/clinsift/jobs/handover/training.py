@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clinsift.core import Annotated, ModelError, Progress
-from clinsift.jobs.handover import ecnu, tagging, tags
+from clinsift.jobs.handover import ecnu, meaning, tagging, tags
 from clinsift.jobs.handover.examples import built_in_examples
 from clinsift.jobs.handover.form import Form, standard_form
 from clinsift.jobs.handover.reading import as_spoken, labels_at, read
@@ -20,8 +20,8 @@ from clinsift.learn.tagger import OUTSIDE, Tagger
 Gold = Sequence[Annotated[Any]]
 Labelled = Sequence[tuple[Sequences, list[str]]]
 
-L1, L2, ITERATIONS = 0.02, 2.0, 50
-RARITY_POWER, OUTSIDE_BOOST = 0.3, 1.0
+L1, L2, ITERATIONS = 0.1, 2.0, 45
+RARITY_POWER, OUTSIDE_BOOST = 0.25, 1.0
 _ECNU_L2, _ECNU_ITERATIONS = 0.5, 150  # CRF++'s default of C = 1, run until it settles
 _VALIDATION_SHARE = 3  # the last third of the training documents
 
@@ -49,7 +49,11 @@ def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Prog
     counts = Counter(tag for text in answers for tag in text)
     commonest = max((count for tag, count in counts.items() if tag != OUTSIDE), default=1)
     boosts = [OUTSIDE_BOOST, *((commonest / counts[tag]) ** RARITY_POWER for tag in tagger.tags[1:])]
-    return tagging.DefaultLabeller(vocabulary, tagger, np.array(boosts, np.float32))
+    concepts = sorted({"", *(str(concept) for text in texts for concept in text.columns["concept"])})
+    encoder = meaning.Encoder(vocabulary.language, concepts)
+    numbers = np.array([tagger.tags.index(tag) for text in answers for tag in text])
+    weights = meaning.fit_weights(encoder.encode(texts), numbers, len(tagger.tags))
+    return tagging.DefaultLabeller(vocabulary, tagger, encoder, weights, np.array(boosts, np.float32))
 
 
 def _mask_rare_names(texts: list[Sequences], vocabulary: Vocabulary) -> None:
