@@ -12,6 +12,8 @@ from clinsift.jobs.handover.transcript import COLON, COMMA, STOP, Transcript, Vo
 ALLERGY_CUES = frozenset({"no_allergy", "unknown_allergy", "allergic_to", "allergy"})
 
 _NO_ALLERGIES, _NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
+_RELATIVE_REACH = 5
+_MAYBE_MEDICINE = "may be a medicine, not an allergy"
 _MAX_LIST_WORDS = 30
 
 
@@ -22,9 +24,12 @@ def read_allergies(
     found = [
         item
         for cue, limit in cues
-        if not is_about_relative(transcript, vocabulary, cue.first)
+        if not is_about_relative(transcript, vocabulary, cue.first, _RELATIVE_REACH)
         for item in _read_cue(transcript, vocabulary, cue, limit)
     ]
+    for entry, _ in found:
+        if is_about_relative(transcript, vocabulary, entry.first):
+            entry.review.append("may be about a relative")
     statuses = {status for _, status in found}
     if {LISTED, NONE_KNOWN} <= statuses:
         for entry, status in found:
@@ -80,7 +85,7 @@ def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, li
             doubt = "the speaker was unsure" if is_doubted or is_unasked else doubt
             span = (min(first, cue.first) if number == 0 else first, max(stop, cue.stop) if number == len(items) - 1 else stop)
             yield entry(*span, transcript.text_of(first, stop), doubt), LISTED
-    elif after[:1] and after[0] in ("no", "none", "nil") and (is_question or not transcript.runs_on(cue.stop + 1)):
+    elif (after or is_question) and cue.stop < limit and norms[cue.stop] in ("no", "none", "nil") and not transcript.runs_on(cue.stop + 1):
         yield entry(cue.first, cue.stop + 1, _NO_ALLERGIES), NONE_KNOWN
     else:
         yield entry(cue.first, cue.stop, "not established", "allergies are mentioned, but none is named"), UNKNOWN
@@ -96,7 +101,7 @@ def _allergens_before(transcript: Transcript, vocabulary: Vocabulary, stop: int)
     found: list[tuple[int, int, str]] = []
     at = stop - 1
     while transcript.runs_on(at + 1) and _is_allergen(transcript, vocabulary, at) and len(found) < _MAX_LIST_WORDS:
-        found.append((at, at + 1, "may be a medicine, not an allergy" if found else ""))
+        found.append((at, at + 1, _MAYBE_MEDICINE if found else ""))
         if transcript.norm(at - 1) not in ("and", "or"):
             break
         at -= 2
@@ -129,10 +134,12 @@ def _allergens(
             stop += 1
         following = transcript.concepts[stop] if transcript.runs_on(stop) else ""
         is_taken = following in ("given>", "frequency", "route") or transcript.norm(stop).isdigit() and transcript.runs_on(stop)
-        if count and (is_taken or (following == "copula" and (not is_known or "given>" in transcript.concepts[stop : stop + 3]))):
+        opens_clause = is_taken or following == "copula"
+        if count and opens_clause and not (is_known and norms[at - 1] == "and"):
             return
         is_known = any(_is_allergen(transcript, vocabulary, word) for word in range(at, stop))
-        yield at, stop, "" if is_known else "not a known allergen: check the word"
+        is_loose = count and (opens_clause or not is_joined)
+        yield at, stop, "not a known allergen: check the word" if not is_known else _MAYBE_MEDICINE if is_loose else ""
         at, count, is_joined = stop, count + 1, False
 
 

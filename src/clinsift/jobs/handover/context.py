@@ -19,9 +19,9 @@ def qualifier_before(transcript: Transcript, vocabulary: Vocabulary, first: int)
     return None
 
 
-def is_about_relative(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
+def is_about_relative(transcript: Transcript, vocabulary: Vocabulary, at: int, reach: int = _RELATIVE_REACH) -> bool:
     """Whether this word is in a clause such as "her husband has dementia" or "family history of stroke"."""
-    for back in reversed(range(transcript.sentence_start(at, _RELATIVE_REACH), at)):
+    for back in reversed(range(transcript.sentence_start(at, reach), at)):
         norm = transcript.norms[back]
         if norm in vocabulary.relatives:
             after = transcript.norms[back + 1 : min(back + 4, at + 1)]

@@ -70,4 +70,4 @@ def _gold_value(vocabulary: Vocabulary, role: str, text: str) -> str:
         number = next(filter(None, (number_at(transcript, at, vocabulary.numbers) for at in range(len(transcript)))), None)
         letter = [norm for norm in transcript.norms[number.stop :] if len(norm) == 1 and role != tags.AGE] if number else []
         return " ".join([str(number.value), *letter]) if number else ""
-    return " ".join(norm for norm in transcript.norms if norm not in vocabulary.titles)
+    return " ".join(norm for norm in transcript.norms if norm not in vocabulary.titles and norm != "under")

@@ -32,7 +32,7 @@ class Extractor:
     def form(self) -> Form:
         return self.filler.form
 
-    def with_medications(self, extract: ExtractMedications) -> "Extractor":
+    def with_medications(self, extract: ExtractMedications | None) -> "Extractor":
         """Return an extractor that gets each medicine's dose and status from the medication job."""
         return replace(self, medications=extract)
 
@@ -40,8 +40,9 @@ class Extractor:
         if not documents:
             return []
         readings = [read(document.text, self.filler.vocabulary) for document in documents]
-        medicines = find_medicines(readings, self.medications) if self.medications else [None] * len(readings)
-        return list(map(self.filler.fill, documents, readings, self.labeller.label(readings), medicines))
+        spans = self.labeller.label(readings)
+        medicines = find_medicines(readings, spans, self.medications) if self.medications else [None] * len(readings)
+        return list(map(self.filler.fill, documents, readings, spans, medicines))
 
     def to_parts(self) -> dict[str, Any]:
         return {

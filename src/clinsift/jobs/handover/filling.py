@@ -20,6 +20,7 @@ from clinsift.jobs.handover.transcript import STOP, Vocabulary
 from clinsift.jobs.handover.values import identity_entry, name_parents, text_entries
 
 _HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
+_FEW_WORDS = 2  # a form with no more than "bed 2" shows whatever else was said
 _EMPTY_CONCEPTS = frozenset({"subject", "possessive", "speaker", "turn", "copula", "filler", "admitted>", "history>", "given>", "done>", "complaint>"})
 _WEIGHTY_CONCEPTS = frozenset({"drug", "condition", "chronic", "sign", "caution>", "risk", "device", "test"})
 
@@ -45,7 +46,7 @@ class _Sheet:
     def __init__(self, filler: FormFiller, reading: Reading, spans: list[TokenSpan]) -> None:
         self.vocabulary, self.form, self.gender_words = filler.vocabulary, filler.form, filler.gender_words
         self.reading, self.transcript, self.spans = reading, reading.transcript, spans
-        self.corrections = {cue.first: cue.stop for cue in self.transcript.cues if cue.label == "correction"}
+        self.corrections = {cue.first for cue in self.transcript.cues if cue.label == "correction"}
         self.mentions: list[Mention] = []
         self.mention_at: dict[tuple[str, int], int] = {}
         for span in spans:
@@ -56,8 +57,8 @@ class _Sheet:
         entries, allergy_cues = read_gender(transcript, self.gender_words, patient), []
         for first, stop in patient.stretches:
             spans = _between(self.spans, first, stop)
-            entries += [identity_entry(self.reading, span) for span in spans if span in self.reading.found]
-            entries += text_entries(transcript, vocabulary, spans, self.corrections)
+            entries += [identity_entry(self.reading, vocabulary, span) for span in spans if span in self.reading.found]
+            entries += text_entries(transcript, vocabulary, spans, self.corrections, stop)
             allergy_cues += [(cue, stop) for cue in _between(transcript.cues, first, stop) if cue.label in ALLERGY_CUES]
         allergies, allergy_status = read_allergies(transcript, vocabulary, allergy_cues)
         allergy_words = {at for entry in allergies for at in range(entry.first, entry.stop)}
@@ -143,7 +144,7 @@ class _Sheet:
                     if transcript.concepts[at] not in _EMPTY_CONCEPTS and transcript.norms[at] not in words["function"]
                     and transcript.norms[at] not in words["introducing"]
                 ]
-                if len(content) > 1 or not _WEIGHTY_CONCEPTS.isdisjoint(content):
+                if len(content) > (len(placed) > _FEW_WORDS) or not _WEIGHTY_CONCEPTS.isdisjoint(content):
                     start, end = self._span(run[0], run[-1] + 1)
                     yield Passage(transcript.text[start:end], start, end)
 

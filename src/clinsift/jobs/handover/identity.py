@@ -1,6 +1,7 @@
 """Rules for who and where the patient is: name, age, room, bed and doctor."""
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover.names import NameReader
@@ -12,6 +13,7 @@ NAME = "name"
 MAX_AGE = 120
 
 _PLACES = {"bed": BED, "room": ROOM}
+_INTRODUCTION_WORDS = 16
 _NUMBER_WORDS = 4  # "a hundred and two"
 
 
@@ -55,22 +57,53 @@ class _Search:
             if cue.label in ("years_old", "infant_age", "aged"):
                 self._keep(self._stated_age(cue))
             elif cue.label == "under":
-                self._keep(self._doctor(cue))
+                self._keep(self._doctor(cue), cue.first)
         titles = [at for at, norm in enumerate(transcript.norms) if norm in self.vocabulary.titles]
         for at in titles:
             if at not in self.taken:
                 self._keep(self._titled(at))
         for cue in transcript.cues:
-            if cue.label == "speaker" and (stop := self.names.run_from(cue.stop, anchored=False, most=2)) > cue.stop:
-                is_greeting = cue.stop - cue.first == 1 or transcript.norms[cue.first] == "good"
-                self.taken.update(range(cue.stop, cue.stop + 1 if is_greeting else stop) if transcript.runs_on(cue.stop) and not (is_greeting and stop > cue.stop + 1) else ())
+            if cue.label in ("speaker", "naming"):
+                self._pass_over_nurse(cue)
         self._introductions()
-        return sorted(self.details, key=lambda detail: detail.first)
+        self.details.sort(key=lambda detail: detail.first)
+        self._numbered_lines()
+        details = sorted(self.details, key=lambda detail: detail.first)
+        return [one for one, next_one in zip_longest(details, details[1:]) if not self._is_taken_back(one, next_one)]
 
-    def _keep(self, detail: Detail | None) -> None:
+    def _pass_over_nurse(self, cue: TokenSpan) -> None:
+        """The names in "I'm Jo Hart", "thanks Jo" and "this is Jo handing over" are not a patient's."""
+        transcript = self.transcript
+        size = self.names.run_from(cue.stop, anchored=False, most=2) - cue.stop if transcript.runs_on(cue.stop) else 0
+        if cue.label == "naming":
+            is_nurse = transcript.norm(cue.stop + size) in self.words["speaking"]
+        else:
+            is_nurse = size == 1 or transcript.norms[cue.first] in ("i", "my", "it", "this")
+        if is_nurse:
+            self.taken.update(range(cue.stop, cue.stop + size))
+
+    def _is_taken_back(self, detail: Detail, following: Detail | None) -> bool:
+        cue = self.cue_at.get(detail.stop)
+        is_corrected = cue and following and cue.label == "correction" and following.first - cue.stop <= 1
+        return bool(is_corrected and following and following.kind == detail.kind)
+
+    def _numbered_lines(self) -> None:
+        """A ward list may give the bed only as the "4." or "B4" that opens an introduction."""
+        transcript, details = self.transcript, list(self.details)
+        for number, detail in enumerate(details):
+            at = self._past_glue(detail.first - 1, -1)
+            first = at - (transcript.norm(at - 1) == "b")
+            digits = transcript.norm(at)
+            if not digits.isdecimal() or len(digits) > 2 or at in self.taken or detail.kind not in (NAME, ROOM):
+                continue
+            nearby = [other for other in details[number : number + 5] if other.first < at + _INTRODUCTION_WORDS]
+            if transcript.opens_line(first) and not any(other.kind == BED for other in nearby):
+                self._keep(Detail(BED, first, at + 1, str(int(digits)), doubt="taken from the number before the name"))
+
+    def _keep(self, detail: Detail | None, cue_start: int | None = None) -> None:
         if detail is None:
             return
-        first = detail.first
+        first = detail.first if cue_start is None else cue_start
         while corrected := self._correction(detail):
             detail = corrected
         self.taken.update(range(first, detail.stop))
@@ -128,10 +161,15 @@ class _Search:
     def _is_elsewhere(self, at: int) -> bool:
         """ "Will move to bed 6" and "from bed 2" do not say where the patient is, but "was moved to bed 6" does."""
         transcript = self.transcript
+        lead = transcript.norms[transcript.sentence_start(at, 4) : at]
+        if lead[-2:] == ["was", "in"] or (len(lead) == 4 and lead[1::2] == ["the", "in"] and lead[0] in self.words["neighbouring"]):
+            return True
         if transcript.norm(at - 1) not in self.words["elsewhere"] or not transcript.runs_on(at):
             return False
         if any((cue := self.cue_at.get(at - size)) and cue.stop == at and cue.label == "onward" for size in (2, 3, 4)):
-            return transcript.norm(at - 2) == "back" and transcript.norm(at - 3) in self.words["before_back"]
+            verb = transcript.norm(at - 3) if transcript.norm(at - 2) == "back" else ""
+            has_subject = transcript.runs_on(at - 3) and transcript.norm(at - 4) in ("is", "s", "be", "was")
+            return verb in self.words["before_back"] and (verb != "going" or has_subject)
         before = transcript.norms[transcript.sentence_start(at, 8) : at]
         if before[-1] in ("to", "into") and not self.words["moved"].isdisjoint(before):
             return not self.words["not_yet"].isdisjoint(before)
@@ -205,7 +243,7 @@ class _Search:
         owner = transcript.norms[age.stop] if transcript.runs_on(age.stop) else ""
         before = transcript.norms[transcript.sentence_start(first, 4) : first]
         was_then = not self.words["past_age"].isdisjoint(before[-2:]) or "when" in before or before[-1:] == ["was"]
-        is_others = owner in self.vocabulary.relatives and owner not in ("mother", "father", "baby", "child")
+        is_others = owner in self.vocabulary.relatives and owner not in ("mother", "father")
         if (was_then and not self._is_opening(first)) or is_others or self._is_others(first, 7):
             self.taken.update(range(age.first, age.stop))
             return None
@@ -224,7 +262,7 @@ class _Search:
             if norm in self.vocabulary.relatives:
                 return True
             if norm in self.words["staff"] and back not in self.taken:
-                return at - back <= 3
+                return at - back <= 3 or "who" in transcript.norms[back:at]
         return False
 
     def _person(self, kind: str, at: int, *, anchored: bool) -> Detail | None:
@@ -275,6 +313,8 @@ class _Search:
             return replace(person, kind=DOCTOR)
         if transcript.norm(at - 1) in self.words["clinician_leads"] and transcript.runs_on(at):
             return person
+        if transcript.marks[at] == COLON and transcript.norm(at - 1) in self.words["doctor_titles"]:
+            return replace(person, kind=DOCTOR)
         if self._is_opening(at) and at:
             return replace(person, kind=DOCTOR, doubt="not said to be the treating doctor")
         self.taken.update(range(at, person.stop))
@@ -285,12 +325,13 @@ class _Search:
         transcript = self.transcript
         anchors = [span for span, found in zip(self.reach, self.details, strict=True) if found.kind != CLINICIAN]
         for cue in transcript.cues:
-            if cue.label in ("naming", "new_patient", "onward"):
+            is_called = cue.label == "nickname" and self._is_glue(transcript.norm(cue.first - 1))
+            if is_called or cue.label in ("naming", "new_patient", "onward"):
                 self._grow(self._past_glue(cue.stop), anchored=cue.label == "new_patient")
         for first, stop in sorted(anchors):
             self._grow(self._past_glue(stop), anchored=True)
             self._grow_back(first)
-        self._grow(self._past_glue(0), anchored=False)
+        self._grow(self._past_glue(int(transcript.norm(0).isdecimal())), anchored=False)
         for at in self.names.full_name_starts():
             if at not in self.taken and not self._is_others(at, 3):
                 self._grow(at, anchored=False)
@@ -335,13 +376,15 @@ class _Search:
                 # A number before "bed 5" may be the last patient's pulse, unless a name stands before it.
                 name_last = self._past_glue(age[0] - 1, -1)
                 is_named = name_last >= 0 and self.names.run_to(name_last + 1) <= name_last
-                if not ((is_named or age[0] <= 1) and self._may_be_age(age[0])):
+                is_named = is_named or transcript.norms[first] == "under"
+                is_list_number = transcript.opens_line(age[0]) and self.names.is_name(first)
+                if is_list_number or not ((is_named or age[0] <= 1) and self._may_be_age(age[0])):
                     return
                 first, found = age[0], self._bare_number(AGE, age[0])
             else:
                 first = self.names.run_to(last + 1)
                 lead = next((at for at in (first - 1, first - 2) if (cue := self.cue_at.get(at)) and cue.label == "nickname"), None)
-                if lead is not None:  # "Robert Lee, known as Bob, bed 4"
+                if lead is not None and not self._is_glue(transcript.norm(lead - 1)):  # "known as Bob, bed 4"
                     return
                 if first > last or self._is_others(first, 3):
                     return

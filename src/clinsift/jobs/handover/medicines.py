@@ -9,18 +9,21 @@ from clinsift.core import Annotated, Document
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.patients import Patient
 from clinsift.jobs.handover.reading import Reading
-from clinsift.jobs.handover.tags import ALLERGY, MEDICINE
+from clinsift.jobs.handover.tags import ALLERGY, MEDICINE, NOT_DOSES
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.handover.values import REVIEW_BELOW
 
 ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
 
 _NOT_THE_PATIENTS = "other_person"
+_GIVING = ("given", "gave", "had", "received", "administered")
 
 
-def find_medicines(readings: Sequence[Reading], extract: ExtractMedications) -> list[list[list[Entry]]]:
+def find_medicines(readings: Sequence[Reading], spans: Sequence[list[TokenSpan]], extract: ExtractMedications) -> list[list[list[Entry]]]:
     """Return the entries of each patient of each reading. No stretch is read with another, so no dose crosses over."""
     stretches = [
-        Document("", reading.transcript.text_of(first, stop))
-        for reading in readings
+        Document("", text[reading.transcript.starts[first] : reading.transcript.ends[stop - 1]])
+        for reading, text in zip(readings, map(_without_other_numbers, readings, spans), strict=True)
         for patient in reading.patients
         for first, stop in patient.stretches
     ]
@@ -48,15 +51,28 @@ def with_medicines(entries: list[Entry], medicines: list[Entry]) -> list[Entry]:
     return kept
 
 
+def _without_other_numbers(reading: Reading, spans: list[TokenSpan]) -> str:
+    """Blank out ages, oxygen flows and volumes drunk, which unpunctuated speech would offer as the next drug's dose."""
+    transcript, pieces, end = reading.transcript, [], 0
+    for first, stop, label, score, _ in spans:
+        if label in NOT_DOSES and score >= REVIEW_BELOW and "drug" not in transcript.concepts[first:stop]:
+            pieces += [transcript.text[end : transcript.starts[first]], ";".ljust(len(transcript.text_of(first, stop)))]
+            end = transcript.ends[stop - 1]
+    return "".join(pieces) + transcript.text[end:]
+
+
 def _entries(reading: Reading, first: int, result: Annotated[Any]) -> list[Entry]:
     transcript, entries = reading.transcript, []
     offset = transcript.starts[first]
     for event in result.records:
         drug = result.mentions[event.mentions[0]]
         words = bisect_right(transcript.ends, offset + drug.start), bisect_left(transcript.starts, offset + drug.end)
-        value = event.drug if event.taking else f"{event.drug} ({event.status})"
+        is_given = event.status == "past" and any(cue.text.lower().split()[-1] in _GIVING for cue in event.status_cues)
+        status = "given" if is_given else "not given" if event.status == "negated" else event.status
+        value = event.drug if event.taking else f"{event.drug} ({status})"
         cues = tuple(replace(cue, start=cue.start + offset, end=cue.end + offset) for cue in event.status_cues)
         record = replace(event, status_cues=cues, mentions=())
+        review = [*event.review, *["may still be taken"] * (status == "past")]
         if words[0] < words[1]:
-            entries.append(Entry(MEDICINE, *words, value, drug.score, list(event.review), medication=record))
+            entries.append(Entry(MEDICINE, *words, value, drug.score, review, medication=record))
     return entries

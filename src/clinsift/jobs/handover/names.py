@@ -27,11 +27,13 @@ class NameReader:
             look = self._look(stop)
             if look == _NO and not self._is_link(stop):
                 break
-            if look == _MAYBE and not self._is_link(stop) and stop > first and transcript.marks[stop] != JOINED:
-                # Once there are two names, only a capital makes an ordinary word a third.
-                if stop > first + 1 or titled and transcript.norms[first] not in self.words["given"]:
+            is_attached = stop == first or transcript.marks[stop] == JOINED or self._is_link(stop) or self._is_link(stop - 1)
+            if look == _MAYBE and not is_attached:
+                # An ordinary word continues a name only where the name then plainly ends.
+                is_second = stop == first + 1 and not transcript.cased
+                if titled and transcript.norms[first] not in self.words["given"]:
                     break
-                if transcript.cased and transcript.words[stop].islower() and not self._closes(stop + 1):
+                if not (is_second or self._closes(stop + 1, firmly=stop > first + 1)):
                     break
             stop += 1
         looks = [self._look(at) for at in range(first, stop)]
@@ -46,7 +48,7 @@ class NameReader:
             if self._look(first - 1) == _NO and not (first < stop and self._is_link(first - 1)):
                 break
             first -= 1
-        while first < stop and not self.is_name(first) and not (first == 0 and stop > 1):
+        while first < stop and not self.is_name(first) and not (stop - first > 1 and self._opens_introduction(first)):
             if transcript.marks[first] == STOP and stop - first > 1 and self.is_name(first + 1):
                 break
             first += 1
@@ -56,11 +58,12 @@ class NameReader:
     def doctor_stop(self, first: int, stop: int) -> int:
         """Without punctuation, "under Dr Lee Mary Ward" runs on into the patient's name."""
         transcript = self.transcript
-        if transcript.cased and not transcript.runs_on(stop):
+        if transcript.cased and (not transcript.runs_on(stop) or (stop - first < 4 and transcript.words[stop - 1].istitle())):
             return stop
         end = first + (len(transcript.norms[first]) == 1 or transcript.norms[first] in self.words["given"])
         if end > first and stop - first == 3 and transcript.norms[end] in self.words["given"]:
             end = first
+        end += end + 2 < stop and self._is_link(end + 1)
         while end + 1 < stop and (self._is_link(end) or transcript.marks[end + 1] == JOINED):
             end += 1
         return stop if stop == end + 2 and self.is_name(end + 1) else min(end + 1, stop)
@@ -78,12 +81,15 @@ class NameReader:
     def value(self, first: int, stop: int) -> str:
         return written(self.transcript, first, stop)
 
-    def _closes(self, at: int) -> bool:
-        transcript = self.transcript
-        if not transcript.runs_on(at) or at in self.taken:
+    def _opens_introduction(self, at: int) -> bool:
+        return at == 0 or (self.transcript.norms[at - 1].isdecimal() and self.transcript.opens_line(at - 1))
+
+    def _closes(self, at: int, *, firmly: bool = False) -> bool:
+        """Whether a name would end here: before another detail or, unless it must do so `firmly`, at any pause."""
+        norm = self.transcript.norm(at)
+        if at in self.taken or norm.isdigit() or norm in self.vocabulary.numbers:
             return True
-        norm = transcript.norms[at]
-        return norm.isdigit() or norm in self.vocabulary.numbers or norm in ("who", "under", "in", "is", "came")
+        return not firmly and (not self.transcript.runs_on(at) or norm in ("who", "under", "in", "is", "came"))
 
     def _is_link(self, at: int) -> bool:
         """An initial, or the "van" or "O" of a last name."""
@@ -105,7 +111,7 @@ class NameReader:
             return _YES if has_capital and norm in self.words["also_names"] else _NO
         if transcript.concepts[at]:
             if is_listed:
-                return _YES if has_capital else _MAYBE if not transcript.concepts[at].endswith(">") or is_capitalised else _NO
+                return _YES if has_capital else _MAYBE if not transcript.concepts[at].endswith(">") or is_capitalised or (at - 1 in self.taken and transcript.norm(at + 1) in vocabulary.names) else _NO
             follows_name = transcript.runs_on(at) and transcript.norms[at - 1] in vocabulary.names
             return _MAYBE if follows_name and (has_capital or at + 1 in self.taken) and not transcript.concepts[at].endswith(">") else _NO
         if is_listed or norm in vocabulary.names or has_capital:
@@ -121,7 +127,8 @@ def last_name_start(transcript: Transcript, vocabulary: Vocabulary, first: int, 
     return at
 
 
-def written(transcript: Transcript, first: int, stop: int) -> str:
+def written(transcript: Transcript, first: int, stop: int, particles: Set[str] = frozenset()) -> str:
     """Return a name with capitals. One in mixed case, such as McBride, stays as it is."""
     words = transcript.text_of(first, stop).split()
-    return " ".join(word.title() if word.islower() or word.isupper() else word for word in words)
+    kept = words[:-1] if words[-1].istitle() and words[0] in particles else ()
+    return " ".join(word.title() if word not in kept and (word.islower() or word.isupper()) else word for word in words)

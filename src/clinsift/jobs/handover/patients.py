@@ -88,15 +88,17 @@ def _owner(
     has_other_name = NAME in said and NAME in current.known and not _same(NAME, said[NAME], current.known[NAME])
     if not current.known:
         # A greeting belongs with the first patient, but news of somebody who was never introduced does not.
-        if not (group and (cue or len(said) > 1) and _has_subject(transcript, vocabulary, current, group[0].first)):
+        if not (group and (cue or len(said) > 1) and _has_news(transcript, group[0].first)):
             return current
     elif cue != "new_patient":
         differing = {kind for kind in said.keys() & current.known.keys() if not _same(kind, said[kind], current.known[kind])}
         if not differing - {DOCTOR} or (differing == {AGE} and len(said) == 1):
             is_unlinked = not said.keys() & current.known.keys() & {NAME, BED} and said.keys() & {NAME, BED}
-            if not (cue and is_unlinked):
+            if not (is_unlinked and (cue or (differing and len(said) > 2))):
+                if is_unlinked and len(said) > 1 and _has_news(transcript, group[0].first):
+                    current.review.append("the patient is introduced in two places: check that this is one patient")
                 return current
-        elif not has_other_name and NAME in said and NAME in current.known and len(said[NAME].split()) > 1 and _is_equal(said[NAME], current.known[NAME]):
+        elif " " in said.get(NAME, "") and said[NAME].lower() == current.known.get(NAME, "").lower():
             return current
         elif is_remark and NAME not in said and _is_move(transcript, vocabulary, group[0].first):
             return current
@@ -124,12 +126,8 @@ def _same(kind: str, one: str, other: str) -> bool:
     return shorter <= longer
 
 
-def _is_equal(one: str, other: str) -> bool:
-    return one.lower() == other.lower()
-
-
-def _has_subject(transcript: Transcript, vocabulary: Vocabulary, patient: Patient, stop: int) -> bool:
-    """Whether somebody's admission or observations were already reported in a part that introduces nobody."""
+def _has_news(transcript: Transcript, stop: int) -> bool:
+    """Whether somebody's admission or condition was reported before this word."""
     concepts = set(transcript.concepts[max(stop - 200, 0) : stop])
     return stop > 8 and len(concepts & {"admitted>", "obs", "drug", "condition", "mobility"}) > 1
 
@@ -142,10 +140,9 @@ def _is_move(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
 
 
 def _is_introduced(transcript: Transcript, vocabulary: Vocabulary, name: Detail) -> bool:
-    opens_line = "\n" in transcript.text[transcript.ends[name.first - 1] : transcript.starts[name.first]]
     is_named = any(transcript.norm(at) in ("next", "lastly", "finally") for at in range(name.first - 3, name.first))
     is_titled_subject = name.body > name.first and transcript.marks[name.first] == STOP
-    return opens_line or is_named or is_titled_subject or "admitted>" in transcript.concepts[name.stop : name.stop + 3]
+    return transcript.opens_line(name.first) or is_named or is_titled_subject or "admitted>" in transcript.concepts[name.stop : name.stop + 3]
 
 
 def _opening_word(transcript: Transcript, vocabulary: Vocabulary, first: int) -> int:

@@ -26,6 +26,8 @@ AILMENTS = frozenset(
 )
 PATIENTS_OWN = AILMENTS | {MEDICINE}
 
+NOT_DOSES = {AGE, BED, ROOM, "MyShift_Contraption", "MyShift_Input/Diet", "MyShift_Output/Diuresis/BowelMovement"}
+
 # Fields that describe a value of another field.
 PARENTS = {
     **{"Medication_" + name: MEDICINE for name in ("Dosage", "Status")},

@@ -45,6 +45,9 @@ class Transcript:
         """Whether there is a word here, with no pause before it."""
         return 0 < at < len(self.marks) and self.marks[at] in (SPACE, JOINED)
 
+    def opens_line(self, at: int) -> bool:
+        return at == 0 or "\n" in self.text[self.ends[at - 1] : self.starts[at]]
+
     def sentence_start(self, at: int, reach: int) -> int:
         """Return the first word of the sentence, looking back `reach` words at most."""
         limit = max(at - reach, 0)

@@ -1,6 +1,6 @@
 """Turning tagged words into clean values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover import tags
@@ -9,75 +9,110 @@ from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.names import written
 from clinsift.jobs.handover.numbers import with_digits
 from clinsift.jobs.handover.reading import Reading
-from clinsift.jobs.handover.transcript import COMMA, STOP, Transcript, Vocabulary
+from clinsift.jobs.handover.transcript import COLON, COMMA, STOP, Transcript, Vocabulary
 
 REVIEW_BELOW = 0.5
 
 _READ_BY_RULES = tags.IDENTITY | tags.CLINICIANS | {tags.GENDER, tags.ALLERGY}
+_GRAMMAR = ("copula", "subject", "possessive", "speaker", "filler", "turn", "negation")
 _AILMENTS = ("condition", "chronic", "sign", "drug")
 _PARENT_REACH = 8
 
 
-def identity_entry(reading: Reading, span: TokenSpan) -> Entry:
+def identity_entry(reading: Reading, vocabulary: Vocabulary, span: TokenSpan) -> Entry:
     detail, transcript = reading.found[span], reading.transcript
     is_name = span.label not in (tags.AGE, tags.BED, tags.ROOM)
-    value = written(transcript, max(span.first, detail.body), span.stop) if is_name else detail.value
+    value = written(transcript, max(span.first, detail.body), span.stop, vocabulary.words["name_particles"]) if is_name else detail.value
     return Entry(span.label, span.first, span.stop, value, review=[detail.doubt] if detail.doubt else [])
 
 
 def text_entries(
-    transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[TokenSpan], corrections: dict[int, int]
+    transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[TokenSpan], corrections: Set[int], limit: int
 ) -> Iterator[Entry]:
-    """Yield the free-text values of one stretch. `corrections` maps the start of each "sorry" to its stop."""
-    words, floor = vocabulary.words, spans[0].first - _PARENT_REACH if spans else 0
-    previous: Entry | None = None
-    for span in spans:
+    """Yield the free-text values of a stretch that stops at `limit`. `corrections` are the places of each "sorry"."""
+    floor, previous = 0, None
+    for span in _phrases(transcript, vocabulary, spans):
         if span.label in _READ_BY_RULES:
-            floor = span.stop if span.label != tags.GENDER else floor
+            floor = span.stop
             continue
-        if span.label in tags.PATIENTS_OWN and is_about_relative(transcript, vocabulary, span.stop - 1):
-            continue
-        if all(transcript.concepts[at] in ("copula", "subject", "filler") or transcript.norms[at] in words["function"] for at in range(span.first, span.stop)):
+        is_relatives = is_about_relative(transcript, vocabulary, span.stop - 1)
+        if _is_scrap(transcript, vocabulary, span) or (is_relatives and span.label in tags.PATIENTS_OWN):
             continue
         qualifier = qualifier_before(transcript, vocabulary, span.first)
         first = qualifier if qualifier is not None and qualifier >= floor else span.first
-        value = with_digits(transcript, first, span.stop, vocabulary.numbers, words["fillers"])
-        if transcript.text[transcript.starts[first] - 1 : transcript.starts[first]] in ("?", "<", ">"):
-            value = transcript.text[transcript.starts[first] - 1] + value
-        if transcript.text[transcript.ends[span.stop - 1] : transcript.ends[span.stop - 1] + 1] in ("%", "+"):
-            value += transcript.text[transcript.ends[span.stop - 1]]
-        if value.count("(") > value.count(")"):
-            value += ")"
-        entry = Entry(span.label, first, span.stop, value, span.score)
-        if span.score < REVIEW_BELOW:
-            entry.review.append("may belong in another field")
-        if qualifier is not None and qualifier < floor or previous and _shares_negation(transcript, vocabulary, previous, entry):
-            entry.review.append("may be negated")
-        if _is_denied_after(transcript, vocabulary, span.stop):
-            entry.review.append("may be negated")
-        if any(at in corrections for at in range(span.first, span.stop + 2)):
-            entry.review.append("the speaker corrected this")
-        if _cuts_number(transcript, vocabulary, first) or _cuts_number(transcript, vocabulary, span.stop):
-            entry.review.append("a number may be cut short")
+        stop = min(_past_denial(transcript, vocabulary, span.stop), limit)
+        while span.first - first < _PARENT_REACH and first > floor and _cuts_number(transcript, vocabulary, first):
+            first -= 1
+        while stop < min(limit, span.stop + _PARENT_REACH) and _cuts_number(transcript, vocabulary, stop):
+            stop += 1
+        entry = Entry(span.label, first, stop, _clean_text(transcript, vocabulary, first, stop), span.score)
+        doubts = {
+            "may belong in another field": span.score < REVIEW_BELOW,
+            "may be negated": previous and _shares_negation(transcript, vocabulary, previous, entry),
+            "may be about a relative": is_relatives,
+            "the speaker corrected this": not corrections.isdisjoint(range(first, stop + 2)),
+        }
+        entry.review += [doubt for doubt, holds in doubts.items() if holds]
         yield (previous := entry)
+
+
+def _phrases(transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[TokenSpan]) -> list[TokenSpan]:
+    """Words are tagged one by one. Mend "sats 94" + "room air" over their "on", and finish "needs an" with its ECG."""
+    function, phrases = vocabulary.words["function"], list[TokenSpan]()
+    for span in (span for span in spans if span.label != tags.GENDER):
+        last = phrases[-1] if phrases and phrases[-1].label not in _READ_BY_RULES else None
+        if last and span.label not in _READ_BY_RULES and transcript.runs_on(last.stop) and transcript.runs_on(span.first):
+            between = transcript.norms[last.stop : span.first]
+            is_bridged = len(between) == 1 and between[0] != "and" and (between[0] in function or between[0] in vocabulary.pronouns)
+            is_one_term = not between and transcript.concepts[last.stop - 1] == transcript.concepts[span.first] != ""
+            is_one_list = len(between) < 2 and transcript.norms[last.stop] in ("or", "nor")
+            if (is_bridged and span.label == last.label) or is_one_term or is_one_list:
+                surer = max(last, span, key=lambda piece: piece.score * (piece.stop - piece.first))
+                phrases[-1] = TokenSpan(last.first, span.stop, surer.label, surer.score)
+                continue
+            if not between and transcript.norms[last.stop - 1] in function:
+                phrases[-1] = last._replace(stop=span.stop)
+        phrases.append(span)
+    return phrases
+
+
+def _is_scrap(transcript: Transcript, vocabulary: Vocabulary, span: TokenSpan) -> bool:
+    """A doubtful word or two with no meaning of their own say more in their clause, among the unplaced words."""
+    concepts = [
+        transcript.concepts[at]
+        for at in range(span.first, span.stop)
+        if transcript.norms[at] not in vocabulary.words["function"] and transcript.concepts[at] not in _GRAMMAR
+    ]
+    is_vague = all(not concept or concept[-1] == ">" for concept in concepts)
+    return not concepts or (len(concepts) == 1 and is_vague and span.score < REVIEW_BELOW)
+
+
+def _clean_text(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> str:
+    """Return the words with digits and without fillers, and with the signs that belong to them: "?PE", "94%"."""
+    value = with_digits(transcript, first, stop, vocabulary.numbers, vocabulary.words["fillers"])
+    start, end = transcript.starts[first], transcript.ends[stop - 1]
+    before, after = transcript.text[start - 1 : start], transcript.text[end : end + 1]
+    value = before * (before in "?<>") + value + after * (after in "%+?")
+    return value + ")" * (value.count("(") > value.count(")"))
 
 
 def _shares_negation(transcript: Transcript, vocabulary: Vocabulary, previous: Entry, entry: Entry) -> bool:
     """The vomiting of "no pain, nausea or vomiting"."""
     is_negated = transcript.norms[previous.first] in vocabulary.words["negations"] or "may be negated" in previous.review
     between = transcript.norms[previous.stop : entry.first]
-    is_listed = between in (["and"], ["nor"]) or (not between and transcript.marks[entry.first] == COMMA)
+    is_listed = between in (["and"], ["or"], ["nor"]) or (not between and transcript.marks[entry.first] == COMMA)
     return is_negated and is_listed and previous.stop <= entry.first and transcript.concepts[entry.first] in _AILMENTS
 
 
-def _is_denied_after(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> bool:
-    """The "ruled out" of "a stroke was ruled out"."""
-    if stop >= len(transcript) or transcript.marks[stop] in (STOP, COMMA):
-        return False
+def _past_denial(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> int:
+    """Take in the end of "a stroke was ruled out"."""
     at = stop
-    while at < stop + 2 and transcript.concepts[at : at + 1] == ["copula"]:
+    while at < stop + 2 and transcript.runs_on(at) and transcript.concepts[at] == "copula":
         at += 1
-    return transcript.norm(at) in vocabulary.words["denials_after"]
+    is_said = transcript.runs_on(at) or transcript.marks[at : at + 1] == [COLON]
+    is_denial = transcript.norm(at) in vocabulary.words["denials_after"]
+    is_answer = transcript.norm(at) in ("nil", "none", "no") and not transcript.runs_on(at + 1)
+    return at + 1 + (transcript.norm(at + 1) == "out") if is_said and (is_denial or is_answer) else stop
 
 
 def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
@@ -94,5 +129,5 @@ def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
             first, stop = transcript.sentence_start(entry.first, _PARENT_REACH), entry.stop
             while stop < min(entry.stop + _PARENT_REACH, len(transcript)) and transcript.marks[stop] != STOP:
                 stop += 1
-            near = {at_word[at].value for at in range(first, stop) if at in at_word and at_word[at].role == parent_role}
-            entry.about = near.pop() if len(near) == 1 else None
+            near = {at_word[at].medication.drug if at_word[at].medication else at_word[at].value for at in range(first, stop) if at in at_word and at_word[at].role == parent_role}
+            entry.about = next(iter(near)) if len(near) == 1 and next(iter(near)) not in entry.value else None
