@@ -2,14 +2,16 @@
 
     python benchmarks/handover_speed.py DATA
 
-Both go from raw text to a tag for each word. The peer is the usual recipe: a dictionary of features for each token.
+There are two peers, both from raw text to tags with a dictionary of features for each token. The plain one has the
+usual word, shape and affix features. The other has the default's own CRF features, rules included.
 """
 
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pycrfsuite
@@ -18,8 +20,13 @@ from handover_accuracy import read_set
 import clinsift
 from clinsift.jobs.handover.reading import labels_at, read
 from clinsift.lang.tokens import tokenize
+from clinsift.features.tokens import TokenGroup
+from clinsift.learn.emissions import Sequences
+from clinsift.jobs.handover.tagging import to_sequences
 
 ROUNDS, COPIES = 5, 5
+
+Describe = Callable[[str], list[dict[str, object]]]
 
 
 def feature_dictionaries(words: list[str]) -> list[dict[str, object]]:
@@ -38,35 +45,61 @@ def feature_dictionaries(words: list[str]) -> list[dict[str, object]]:
     return rows
 
 
+def same_features(text: Sequences, groups: Sequence[TokenGroup]) -> list[dict[str, object]]:
+    count = text.bounds[-1]
+    return [
+        {
+            f"{near - at}:{name}": 1.0
+            for group in groups
+            for near in range(max(at - group.reach, 0), min(at + group.reach + 1, count))
+            for name in group.describe(text.columns[group.column][near])
+        }
+        for at in range(count)
+    ]
+
+
+def trained_peer(describe: Describe, answers: list[tuple[str, list[str]]], path: str) -> Callable[[str], object]:
+    trainer = pycrfsuite.Trainer(params={"c2": 0.5, "max_iterations": 30}, verbose=False)
+    for text, labels in answers:
+        trainer.append(describe(text), labels)
+    trainer.train(path)
+    tagger = pycrfsuite.Tagger()
+    tagger.open(path)
+    return lambda text: tagger.tag(describe(text))
+
+
 def main(data: Path) -> None:
     gold = read_set(data)
     documents = [annotated.document for annotated in gold] * COPIES
-    trainer = pycrfsuite.Trainer(params={"c2": 0.5, "max_iterations": 30}, verbose=False)
-    for annotated in gold:
-        tokens = tokenize(annotated.document.text)
-        trainer.append(feature_dictionaries(tokens.words), labels_at(annotated.mentions, tokens.starts))
-    extractor = clinsift.load("handover").trained().extractor
-    with_medicines = extractor.with_medications(clinsift.load("medications", lang="en").extract_batch)
-    plain, vocabulary = extractor.with_medications(None), extractor.filler.vocabulary
+    extractor = clinsift.load("handover").trained().extractor.with_medications(None)
+    with_doses = extractor.with_medications(clinsift.load("medications", lang="en").extract_batch)
+    vocabulary, labeller = extractor.filler.vocabulary, extractor.labeller
+    recipes: dict[str, tuple[Describe, Callable[[str], list[int]]]] = {
+        "plain CRFsuite": (lambda text: feature_dictionaries(tokenize(text).words), lambda text: tokenize(text).starts),
+        "CRFsuite, same features": (
+            lambda text: same_features(to_sequences(read(text, vocabulary), vocabulary), labeller.tagger.groups),
+            lambda text: vocabulary.read(text).starts,
+        ),
+    }
+    runs: dict[str, Callable[[], object]] = {
+        "text to tags": lambda: labeller.label([read(document.text, vocabulary) for document in documents]),
+        "text to forms": lambda: extractor.extract(documents),
+        "text to forms with doses": lambda: with_doses.extract(documents),
+    }
+    ours, seconds = list(runs), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        trainer.train(f"{folder}/peer")
-        with pycrfsuite.Tagger().open(f"{folder}/peer") as peer:
-            readings = [read(document.text, vocabulary) for document in documents]
-            runs: dict[str, Callable[[], object]] = {
-                "CRFsuite": lambda: [peer.tag(feature_dictionaries(tokenize(d.text).words)) for d in documents],
-                "tagger alone": lambda: extractor.labeller.label(readings),
-                "text to tags": lambda: extractor.labeller.label([read(d.text, vocabulary) for d in documents]),
-                "text to forms": lambda: plain.extract(documents),
-                "text to forms with doses": lambda: with_medicines.extract(documents),
-            }
-            seconds: dict[str, list[float]] = {name: [] for name in runs}
-            for _ in range(ROUNDS):
-                for name, run in runs.items():
-                    started = time.process_time()
-                    run()
-                    seconds[name].append(time.process_time() - started)
-    for name, spent in seconds.items():
-        print(f"{name}: {statistics.median(seconds['CRFsuite']) / statistics.median(spent):.1f} times CRFsuite's speed")
+        for name, (describe, starts) in recipes.items():
+            answers = [(item.document.text, labels_at(item.mentions, starts(item.document.text))) for item in gold]
+            peer = trained_peer(describe, answers, f"{folder}/{name}")
+            runs[name] = lambda peer=peer: [peer(document.text) for document in documents]
+        for _ in range(ROUNDS):
+            for name, run in runs.items():
+                started = time.process_time()
+                run()
+                seconds[name].append(time.process_time() - started)
+    median = {name: statistics.median(spent) for name, spent in seconds.items()}
+    for name in ours:
+        print(f"{name}:", ", ".join(f"{median[peer] / median[name]:.1f} times {peer}" for peer in recipes))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ MAX_AGE = 120
 
 _PLACES = {"bed": BED, "room": ROOM}
 _INTRODUCTION_WORDS = 16
+_APPOINTMENT_CONCEPTS = frozenset({"test", "procedure", "await>", "review"})
 _NUMBER_WORDS = 4  # "a hundred and two"
 
 
@@ -317,6 +318,9 @@ class _Search:
             return replace(person, kind=DOCTOR)
         if self._is_opening(at) and at:
             return replace(person, kind=DOCTOR, doubt="not said to be the treating doctor")
+        nearby = transcript.concepts[transcript.sentence_start(at, 6) : person.stop + 6]
+        if not _APPOINTMENT_CONCEPTS.isdisjoint(nearby):
+            return replace(person, doubt="may not be the clinician of an appointment")
         self.taken.update(range(at, person.stop))
         return None
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clinsift.jobs.handover.transcript import COMMA, STOP
+from clinsift.features.tokens import Columns
 from clinsift.lang import Language
 from clinsift.learn.chain import Floats, Indices
 from clinsift.learn.emissions import Sequences
@@ -52,15 +53,13 @@ class Encoder:
         self.concepts, self.size = list(concepts), DIMENSIONS + len(concepts) + _PLACES + len(_PAUSES) + 1
         self.fingerprint = hashlib.sha256(vectors.tobytes()).hexdigest()[:16]
 
-    def encode(self, texts: Sequence[Sequences]) -> Inputs:
+    def encode(self, columns: Columns, lengths: Indices) -> Inputs:
         """A word's inputs are its vector, its concept, the pause before it and how far the handover has come."""
 
         def numbered(column: str, numbers: dict[Hashable, int], unknown: int) -> Indices:
-            symbols = chain.from_iterable(text.columns[column] for text in texts)
-            return np.fromiter(map(numbers.get, symbols, repeat(unknown)), np.intp)
+            return np.fromiter(map(numbers.get, columns[column], repeat(unknown)), np.intp)
 
         concepts, pauses = numbered("concept", self._numbers, 0), numbered("mark", _PAUSES, 0)
-        lengths = np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp)
         starts, every = np.cumsum(lengths) - lengths, np.arange(len(concepts))
         progress = np.cumsum(concepts != self._numbers.get("identity"))
         places = np.log2(1 + progress - np.repeat(progress[starts], lengths)).astype(np.intp).clip(0, _PLACES - 1)
@@ -74,12 +73,16 @@ class Encoder:
         return Inputs(values, links[:, None])
 
 
-def probabilities(inputs: Inputs, weights: Floats) -> Floats:
-    """`weights[view, input, tag]`."""
-    scores = sum(_spread(inputs.values @ weights[view], inputs.links, view) for view in range(VIEWS))
-    odds: Floats = np.exp(scores - np.max(scores, axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+def joined(texts: Sequence[Sequences]) -> Columns:
+    return {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in ("word", "concept", "mark")}
+
+
+def scores(inputs: Inputs, weights: Floats) -> Floats:
+    """Return each word's score for each tag, from `weights[view, input, tag]`."""
+    total: Floats = inputs.values @ weights[0]
+    for view in range(1, VIEWS):
+        total += _spread(inputs.values @ weights[view], inputs.links, view)
+    return total
 
 
 def fit_weights(inputs: Inputs, answers: Indices, tag_count: int) -> Floats:
@@ -87,7 +90,9 @@ def fit_weights(inputs: Inputs, answers: Indices, tag_count: int) -> Floats:
     weights = np.zeros((VIEWS, inputs.values.shape[1], tag_count), np.float32)
     mean, variance = np.zeros_like(weights), np.zeros_like(weights)
     for step in range(1, _STEPS + 1):
-        errors = probabilities(inputs, weights)
+        errors = scores(inputs, weights)
+        errors = np.exp(errors - errors.max(axis=1, keepdims=True))
+        errors /= errors.sum(axis=1, keepdims=True)
         errors[np.arange(len(answers)), answers] -= 1
         # An error flows back the opposite way: view 1 mirrors view 2, and view 3 mirrors view 4.
         gradient = np.stack([inputs.values.T @ _spread(errors, inputs.links, view) for view in (0, 2, 1, 4, 3)])
@@ -98,15 +103,20 @@ def fit_weights(inputs: Inputs, answers: Indices, tag_count: int) -> Floats:
     return weights
 
 
-def _spread(scores: Floats, links: Floats, view: int) -> Floats:
-    """Pass each word's scores on to the words that see it in this view: odd views forwards, even ones backwards."""
+def _spread(values: Floats, links: Floats, view: int) -> Floats:
+    """Pass each word's values on to the words that see it in this view: odd views forwards, even ones backwards."""
     if view == 0:
-        return scores
-    direction = 1 if view % 2 else -1
-    scores, shares = scores[::direction], (links if direction == 1 else np.roll(links, -1, axis=0)[::-1]).copy()
-    passed = np.zeros_like(scores)
-    passed[1:] = scores[:-1] * (shares[1:] if view > 2 else np.float32(_NEIGHBOUR) * (shares[1:] > 0))
-    for distance in (1 << doubling for doubling in range(_DOUBLINGS if view > 2 else 0)):
-        passed[distance:] += shares[distance:] * passed[:-distance]
-        shares[distance:] *= shares[:-distance].copy()
-    return passed[::direction]
+        return values
+
+    def shift(distance: int) -> tuple[slice, slice]:
+        later, earlier = slice(distance, None), slice(-distance)
+        return (later, earlier) if view % 2 else (earlier, later)
+
+    shares = links.copy() if view % 2 else np.roll(links, -1, axis=0)
+    passed, (to, source) = np.zeros_like(values), shift(1)
+    np.multiply(values[source], shares[to] if view > 2 else np.float32(_NEIGHBOUR) * (shares[to] > 0), out=passed[to])
+    for doubling in range(_DOUBLINGS if view > 2 else 0):
+        to, source = shift(1 << doubling)
+        passed[to] += shares[to] * passed[source]
+        shares[to] *= shares[source].copy()
+    return passed

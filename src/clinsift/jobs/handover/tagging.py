@@ -11,7 +11,7 @@ from clinsift.features.tokens import WORDS, TokenGroup, word_class_group
 from clinsift.jobs.handover import meaning, tags
 from clinsift.core import ModelError
 from clinsift.jobs.handover.reading import Reading
-from clinsift.jobs.handover.transcript import COMMA, STOP, Vocabulary
+from clinsift.jobs.handover.transcript import COMMA, STOP, Transcript, Vocabulary
 from clinsift.learn.chain import Floats, marginals
 from clinsift.learn.emissions import Emissions, Sequences
 from clinsift.learn.tagger import OUTSIDE, Tagger
@@ -19,6 +19,7 @@ from clinsift.store import Parts, checked_array, checked_strings
 
 _MAX_SEQUENCE = 400
 _CLAUSE_REACH = 7
+_APPOINTMENTS = ("test", "procedure", "day", "time")
 
 # Concepts that say nothing of a clause's topic.
 _NO_TOPIC = meaning.OPENERS | {"", "possessive", "copula", "negation", "filler", "body", "number"}
@@ -52,12 +53,18 @@ def token_groups(vocabulary: Vocabulary) -> list[TokenGroup]:
 
 
 def to_sequences(reading: Reading, vocabulary: Vocabulary) -> Sequences:
-    """Each stretch about one patient is a sequence. Identity details are masked, so that no name is learned."""
+    """Each stretch about one patient is a sequence. Identity details and known names are masked, so as not to be learned."""
     transcript, numbers = reading.transcript, vocabulary.numbers
     words, concepts, marks = list(transcript.norms), list(transcript.concepts), transcript.marks
     for at, word in enumerate(words):
         if word in numbers or word[-1].isdigit():
             words[at], concepts[at] = "0" * min(len(word), 4) if word[-1].isdigit() else "0", concepts[at] or "number"
+        elif word == "in" and at and concepts[at - 1] in _APPOINTMENTS and _is_place_name(transcript, at + 1):
+            concepts[at + 1] = "city"
+        elif concepts[at] == "city":
+            words[at] = "city"
+        elif word in vocabulary.only_names and not concepts[at]:
+            words[at] = "<name>"
     for span in reading.found:
         size = span.stop - span.first
         words[span.first : span.stop] = ["<clinician>" if span.label in tags.CLINICIANS else "<identity>"] * size
@@ -69,6 +76,11 @@ def to_sequences(reading: Reading, vocabulary: Vocabulary) -> Sequences:
     for first, stop in pairwise(bounds):
         _add_context(columns, concepts[first:stop], marks[first:stop])
     return Sequences({"word": words, "concept": concepts, "mark": marks, **columns}, bounds)
+
+
+def _is_place_name(transcript: Transcript, at: int) -> bool:
+    """No list holds every town, so a capital after "a scan in" has to do."""
+    return transcript.runs_on(at) and transcript.words[at].istitle() and not transcript.concepts[at]
 
 
 def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks: list[str]) -> None:
@@ -105,7 +117,7 @@ def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks:
 
 
 class DefaultLabeller:
-    """Averages the CRF's probabilities with those from word vectors.
+    """Averages the CRF's scores with those from word vectors.
 
     `boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one.
     """
@@ -118,9 +130,12 @@ class DefaultLabeller:
     def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
         """Each word gets its own likeliest tag, since the task scores words and not whole spans."""
         texts = [to_sequences(reading, self.vocabulary) for reading in readings]
-        probabilities = meaning.probabilities(self.encoder.encode(texts), self.weights) / 2
+        columns, blocks = meaning.joined(texts), [np.zeros((0, len(self.boosts)), np.float32)]
         for words, emissions, starts, lengths in self._emissions.blocks(texts):
-            probabilities[words] += marginals(emissions, self.tagger.transitions, 0 * self.boosts, starts, lengths) / 2
+            inputs = self.encoder.encode({name: column[words] for name, column in columns.items()}, lengths)
+            emissions += meaning.scores(inputs, self.weights)
+            blocks.append(marginals(emissions / 2, self.tagger.transitions / 2, 0 * self.boosts, starts, lengths))
+        probabilities = np.concatenate(blocks)
         best = (probabilities * self.boosts).argmax(axis=1)
         numbers, scores = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
         names = [tag[2:] or tags.NA for tag in self.tagger.tags]

@@ -14,14 +14,15 @@ from clinsift.jobs.handover.form import Form, standard_form
 from clinsift.jobs.handover.reading import as_spoken, labels_at, read
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.learn.fit import fit_tagger
+from clinsift.learn.encoder import tagger_vocabulary
 from clinsift.learn.emissions import Emissions, Sequences
 from clinsift.learn.tagger import OUTSIDE, Tagger
 
 Gold = Sequence[Annotated[Any]]
 Labelled = Sequence[tuple[Sequences, list[str]]]
 
-L1, L2, ITERATIONS = 0.1, 2.0, 45
-RARITY_POWER, OUTSIDE_BOOST = 0.25, 1.0
+_L1, _L2, _ITERATIONS = 0.1, 2.0, 45
+_RARITY_POWER = 0.25
 _ECNU_L2, _ECNU_ITERATIONS = 0.5, 150  # CRF++'s default of C = 1, run until it settles
 _VALIDATION_SHARE = 3  # the last third of the training documents
 
@@ -43,25 +44,20 @@ def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Prog
                 labels[at] = tags.GENDER
         texts.append(Sequences({**sequences.columns, "word": words}, sequences.bounds))
         answers.append([tagging.tag_name(label) for label in labels])
-    _mask_rare_names(texts, vocabulary)
     groups = tagging.token_groups(vocabulary)
-    tagger = fit_tagger(groups, texts, answers, l1=L1, l2=L2, iterations=ITERATIONS, progress=progress)
+    # Counting each gold text once keeps a word that only one handover has, perhaps a name, out of the model.
+    once = [*range(0, 2 * len(gold), 2), *range(2 * len(gold), len(texts))]
+    features = tagger_vocabulary(groups, [texts[at] for at in once], [answers[at] for at in once])
+    tagger = fit_tagger(groups, texts, answers, features=features, l1=_L1, l2=_L2, iterations=_ITERATIONS, progress=progress)
     counts = Counter(tag for text in answers for tag in text)
     commonest = max((count for tag, count in counts.items() if tag != OUTSIDE), default=1)
-    boosts = [OUTSIDE_BOOST, *((commonest / counts[tag]) ** RARITY_POWER for tag in tagger.tags[1:])]
+    boosts = [1, *((commonest / counts[tag]) ** _RARITY_POWER for tag in tagger.tags[1:])]
     concepts = sorted({"", *(str(concept) for text in texts for concept in text.columns["concept"])})
     encoder = meaning.Encoder(vocabulary.language, concepts)
     numbers = np.array([tagger.tags.index(tag) for text in answers for tag in text])
-    weights = meaning.fit_weights(encoder.encode(texts), numbers, len(tagger.tags))
+    lengths = np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp)
+    weights = meaning.fit_weights(encoder.encode(meaning.joined(texts), lengths), numbers, len(tagger.tags))
     return tagging.DefaultLabeller(vocabulary, tagger, encoder, weights, np.array(boosts, np.float32))
-
-
-def _mask_rare_names(texts: list[Sequences], vocabulary: Vocabulary) -> None:
-    """Every gold text is seen twice, which would carry a visitor's name past the pruning of rare words."""
-    for number, (columns, bounds) in enumerate(texts):
-        pairs = zip(columns["word"], columns["concept"], strict=True)
-        words = ["<name>" if word in vocabulary.names and word not in vocabulary.never_names and not concept else word for word, concept in pairs]
-        texts[number] = Sequences({**columns, "word": words}, bounds)
 
 
 def _examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Iterator[Annotated[Any]]:

@@ -72,6 +72,7 @@ class Vocabulary:
         self.relatives = self.words["relatives"] | self.words["male_relatives"] | self.words["female_relatives"]
         plain = ("not_names", "glue", "fillers", "male_nouns", "female_nouns", "staff", "units", "teams")
         self.never_names = self.titles.union(self.pronouns, self.relatives, self.numbers, *(self.words[name] for name in plain))
+        self.only_names = self.names - self.never_names
         self._concepts: PhraseTable[str] = PhraseTable()
         self._cues: PhraseTable[str] = PhraseTable()
         _add_phrases(self._concepts, [["condition", names] for _, names in language.rows("conditions.tsv")])
