@@ -45,7 +45,8 @@ DURATIONS = _options(
 )
 FRAMES = _options(
     "{}|{}|{}|{}.|{}.|Start {}.|Continue {}.|Stop {}.|Hold {}.|Give {}|She takes {}.|He is on {}.|Rx: {}|"
-    "Prescribed {}.|Commenced on {}.|Plan: {}|Discharged home on {}.|I have added {} today.|He was given {} on arrival.|"
+    "Prescribed {}.|Commenced on {}.|Plan: {}|Discharged home on {}.|I have added {} today.|"
+    "He was given {} on arrival.|"
     "We will restart {} and review in 2 weeks.|Currently taking {} with good effect.|Her mother takes {}.|"
     "{} was stopped 3 days ago.|Potassium 4.1, sodium 138; continue {}.|BP 142/88 on {}.|Consider {} if no better."
 )
@@ -58,8 +59,10 @@ BARE_FRAMES = _options(
 LOOK_ALIKES = _options(
     "{analyte} {value}|{analyte} {value}, {analyte} {value}, {analyte} {value}|{analyte} was {value} mmol/L today.|"
     "Labs: {analyte} {value} mg/dL, {analyte} {value}.|Check {analyte} and {analyte} in 1 week.|Low {analyte} diet.|"
-    "{analyte} is low at {value}.|{monitored} level {value}.|{monitored} level was therapeutic.|Serum {monitored} {value} ng/mL.|"
-    "Check {monitored} trough before the next dose.|Follow up in the {monitored} clinic in 2 weeks.|Seen in {monitored} clinic.|"
+    "{analyte} is low at {value}.|{monitored} level {value}.|{monitored} level was therapeutic.|"
+    "Serum {monitored} {value} ng/mL.|"
+    "Check {monitored} trough before the next dose.|Follow up in the {monitored} clinic in 2 weeks.|"
+    "Seen in {monitored} clinic.|"
     "Referred to the {monitored} Clinic.|{analyte}: {value} mEq/L|Replete if {analyte} < {value}."
 )
 ANALYTES = _options(
@@ -207,8 +210,13 @@ class Generator:
             between = text[position : mention.start]
             if between.count("\n") > 1:
                 between = between[: between.index("\n")] * bool(position) + "\n" + between[between.rindex("\n") :]
+            dosed = re.match(r" \d+ ?(mg|мг)", text[mention.end : mention.end + 9])
             swap = mention.label == "drug" and self.language.key(mention.text) in self.known
-            new = self.name(unknown) if swap else mention.text
+            new = (
+                (self.pick(self.ambiguous) if dosed and self.chance(0.06) else self.name(unknown))
+                if swap
+                else mention.text
+            )
             start = sum(map(len, pieces)) + len(between)
             pieces += [between, new]
             mentions.append(replace(mention, spans=(Span(start, start + len(new)),), text=new))
