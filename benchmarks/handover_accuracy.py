@@ -67,7 +67,9 @@ def main(data: Path, methods: list[str]) -> None:
                 for record in extractor.extract([wanted.document])[0].records:
                     for tag, values in record.fields.items():
                         for value in values if tag not in tags.IDENTITY | {tags.GENDER} else ():
-                            flags[value.needs_review].append(tag in labels_at(wanted.mentions, range(value.start, value.end)))
+                            flags[value.needs_review].append(
+                                tag in labels_at(wanted.mentions, range(value.start, value.end))
+                            )
     reports = {name: report(comparisons) for name, comparisons in compared.items()}
     later = {f"{method}, ids 26-100": report(compared[method][BLOCK_EDGES[1] :]) for method in methods}
     print_table(
@@ -86,10 +88,15 @@ def main(data: Path, methods: list[str]) -> None:
     )
     print_table(
         ["free-text values", "count", "in the annotator's field"],
-        [["flagged" if flag else "not flagged", str(len(right)), f"{sum(right) / len(right):.0%}"] for flag, right in flags.items()],
+        [
+            ["flagged" if flag else "not flagged", str(len(right)), f"{sum(right) / len(right):.0%}"]
+            for flag, right in flags.items()
+        ],
     )
     unit = seconds.get("ecnu-a", seconds[methods[0]])
-    print_table(["method", "relative training time"], [[name, f"{spent / unit:.1f}"] for name, spent in seconds.items()])
+    print_table(
+        ["method", "relative training time"], [[name, f"{spent / unit:.1f}"] for name, spent in seconds.items()]
+    )
 
 
 if __name__ == "__main__":

@@ -18,11 +18,11 @@ import pycrfsuite
 from handover_accuracy import read_set
 
 import clinsift
-from clinsift.jobs.handover.reading import labels_at, read
-from clinsift.lang.tokens import tokenize
 from clinsift.features.tokens import TokenGroup
-from clinsift.learn.emissions import Sequences
+from clinsift.jobs.handover.reading import labels_at, read
 from clinsift.jobs.handover.tagging import to_sequences
+from clinsift.lang.tokens import tokenize
+from clinsift.learn.emissions import Sequences
 
 ROUNDS, COPIES = 5, 5
 

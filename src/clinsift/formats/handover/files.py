@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Document, Failure, InputError
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, walk
-from clinsift.formats import documents, gold, results as shared_results
+from clinsift.formats import documents, gold
+from clinsift.formats import results as shared_results
 from clinsift.formats.handover import sheet, table, tokens
 from clinsift.formats.handover.speech import AUDIO_SUFFIXES, Transcriber
 from clinsift.formats.output import printable, text_output
-from clinsift.jobs.handover.records import SPEECH, SOURCE, Handover
+from clinsift.jobs.handover.records import SOURCE, SPEECH, Handover
 
 if TYPE_CHECKING:
     import pandas
@@ -23,7 +24,13 @@ RESULT_FORMATS = ("jsonl", "table", "csv", "xlsx", "html", "isbar")
 
 _CRFPP_SUFFIXES = frozenset({".crfpp", ".crf", ".data", ".tsv"})
 _JSON_SUFFIXES = frozenset({".jsonl", ".ndjson"})
-_FORMAT_OF_SUFFIX = {**dict.fromkeys(_JSON_SUFFIXES, "jsonl"), ".csv": "csv", ".xlsx": "xlsx", ".html": "html", ".htm": "html"}
+_FORMAT_OF_SUFFIX = {
+    **dict.fromkeys(_JSON_SUFFIXES, "jsonl"),
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".html": "html",
+    ".htm": "html",
+}
 
 Results = Iterable[Annotated[Any] | Failure]
 
@@ -39,15 +46,25 @@ def read_documents(
     download: bool = False,
 ) -> Iterator[Document | Failure]:
     """Yield handovers lazily and in order. A recording is transcribed by `speech_model`, fetched only on `download`."""
-    read = partial(documents.read_documents, text_column=text_column, id_column=id_column, input_format=input_format, encoding=encoding)
+    read = partial(
+        documents.read_documents,
+        text_column=text_column,
+        id_column=id_column,
+        input_format=input_format,
+        encoding=encoding,
+    )
     transcriber = Transcriber(speech_model, download=download)
 
     def folder(path: Path) -> Iterator[Document | Failure]:
         """The shared reader refuses each recording by its name, which is where it belongs in the order."""
-        recordings = {file.relative_to(path).as_posix(): file for file in walk(path) if _is_recording(file) and file.is_file()}
+        recordings = {
+            file.relative_to(path).as_posix(): file for file in walk(path) if _is_recording(file) and file.is_file()
+        }
         items = read([path])
         return (
-            _transcribed(recordings[item.id], item.id, transcriber) if isinstance(item, Failure) and item.id in recordings else item
+            _transcribed(recordings[item.id], item.id, transcriber)
+            if isinstance(item, Failure) and item.id in recordings
+            else item
             for item in items
         )
 
@@ -71,7 +88,13 @@ def read_gold(
     for source in map(Path, sources):
         with reading(source):
             files = list(walk(source)) if is_folder(source) else [source]
-            token_files = [file for file in files if format in (None, "jsonl") and file.suffix.lower() in _JSON_SUFFIXES and tokens.holds_tokens(file, encoding)]
+            token_files = [
+                file
+                for file in files
+                if format in (None, "jsonl")
+                and file.suffix.lower() in _JSON_SUFFIXES
+                and tokens.holds_tokens(file, encoding)
+            ]
             own = [item for file in token_files for item in tokens.read_token_lines(file, encoding)]
             if not own and format in (None, "crfpp"):
                 is_named = format == "crfpp" and files == [source]
@@ -79,7 +102,9 @@ def read_gold(
                 own = [item for file in column_files for item in tokens.read_crfpp(file, encoding)]
             if not own and format == "crfpp":
                 raise InputError(f"{source}: holds no CRF++ columns.")
-        found += own or [replace(item, job="handover") for item in gold.read_gold([source], format=format, encoding=encoding)]
+        found += own or [
+            replace(item, job="handover") for item in gold.read_gold([source], format=format, encoding=encoding)
+        ]
     return found
 
 
@@ -97,7 +122,9 @@ def format_for(path: Path) -> str | None:
 
 def write_results(results: Results, target: Path | TextIO, format: str) -> None:
     if format not in RESULT_FORMATS:
-        raise ClinsiftError(f"{format!r} is not an output format for handovers. Choose from: {', '.join(RESULT_FORMATS)}.")
+        raise ClinsiftError(
+            f"{format!r} is not an output format for handovers. Choose from: {', '.join(RESULT_FORMATS)}."
+        )
     if format == "jsonl":
         shared_results.write_results(results, target, format)
     elif format == "xlsx":
@@ -124,7 +151,9 @@ def to_dataframe(results: Results) -> "pandas.DataFrame":
 def _filled(results: Results) -> Iterator[Handover | Failure]:
     for result in results:
         if not isinstance(result, Handover | Failure):
-            raise ClinsiftError("Only extracted handovers have a form to show. Write annotations in an annotation format.")
+            raise ClinsiftError(
+                "Only extracted handovers have a form to show. Write annotations in an annotation format."
+            )
         yield result
 
 

@@ -58,7 +58,13 @@ def _allergy_badge(result: Handover, record: HandoverForm) -> str:
     if field is None:
         return ""
     said = ", ".join(value.value + "?" * value.needs_review for value in record.fields.get(field.tag, ()))
-    text = f"Allergy: {said}" if record.allergy_status == LISTED else said if said.startswith("no known") else f"Allergies: {said or 'not mentioned'}"
+    text = (
+        f"Allergy: {said}"
+        if record.allergy_status == LISTED
+        else said
+        if said.startswith("no known")
+        else f"Allergies: {said or 'not mentioned'}"
+    )
     return f'<span class="badge {record.allergy_status}">{_text(text)}</span>'
 
 
@@ -69,7 +75,7 @@ def _row(row: Row) -> str:
 
 
 def _value(value: FieldValue) -> str:
-    flag = f' <mark>{CHECK}: {_text("; ".join(value.review))}</mark>' if value.needs_review else ""
+    flag = f" <mark>{CHECK}: {_text('; '.join(value.review))}</mark>" if value.needs_review else ""
     return f'<dd title="{_text(value.text)}">{_text(value_text(value))}{flag}</dd>'
 
 

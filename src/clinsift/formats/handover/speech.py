@@ -47,11 +47,15 @@ class Transcriber:
         try:
             return (
                 transformers.WhisperProcessor.from_pretrained(self.model, **options),
-                transformers.WhisperForConditionalGeneration.from_pretrained(self.model, use_safetensors=True, **options),
+                transformers.WhisperForConditionalGeneration.from_pretrained(
+                    self.model, use_safetensors=True, **options
+                ),
             )
         except (OSError, ValueError) as error:
             if self.download:
-                raise ModelError(f"The speech model {self.model} could not be fetched. Check its name and the network.") from error
+                raise ModelError(
+                    f"The speech model {self.model} could not be fetched. Check its name and the network."
+                ) from error
             raise ModelError(
                 f"The speech model {self.model} is not on this machine. Pass --download once to fetch it, "
                 "or name a model's folder with --speech-model."

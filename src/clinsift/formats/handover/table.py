@@ -1,7 +1,7 @@
 """The ward table: a row for each patient and a column for each field."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     import pandas
 
 Results = Iterable[Handover | Failure]
-Cells = list[str | None]
+Cells = Sequence[str | None]
 
 _LAST_COLUMNS = ("allergy_status", "ask_about", "needs_review", "review", "unplaced", "error")
 _MAX_CELL = 32_767  # Excel's limit
 _WIDTHS = (9, 36)
 
 
-def ward_table(results: Results) -> tuple[list[str], Iterator[Cells]]:
+def ward_table(results: Results) -> tuple[Cells, Iterator[Cells]]:
     """Return the headings, which come from the first filled form, and the rows."""
     remaining, opening = iter(results), []
     for result in remaining:
@@ -44,7 +44,12 @@ def ward_table(results: Results) -> tuple[list[str], Iterator[Cells]]:
             if not result.records:
                 yield [result.document.id, *blank, None]
             for record in result.records:
-                flagged = [f"{field.heading}: {why}" for field in form.fields for value in record.fields.get(field.tag, ()) for why in value.review]
+                flagged = [
+                    f"{field.heading}: {why}"
+                    for field in form.fields
+                    for value in record.fields.get(field.tag, ())
+                    for why in value.review
+                ]
                 cells = (
                     *(cell_text(record.fields.get(field.tag, ())) for field in form.fields),
                     record.allergy_status,
@@ -75,7 +80,11 @@ def write_xlsx(results: Results, target: Path) -> None:
     book = Workbook()
     sheet = book.worksheets[0]
     sheet.title, sheet.freeze_panes = "Handover", "B2"
-    wrapped, amber, widths = Alignment(wrap_text=True, vertical="top"), PatternFill("solid", fgColor="FFF0C2"), [0] * len(headings)
+    wrapped, amber, widths = (
+        Alignment(wrap_text=True, vertical="top"),
+        PatternFill("solid", fgColor="FFF0C2"),
+        [0] * len(headings),
+    )
     for number, row in enumerate(chain([headings], rows), 1):
         for column, text in enumerate(row):
             if text:
@@ -95,7 +104,7 @@ def to_dataframe(results: Results) -> "pandas.DataFrame":
     import pandas
 
     headings, rows = ward_table(results)
-    frame = pandas.DataFrame(rows, columns=headings, dtype="string")
+    frame = pandas.DataFrame(rows, columns=list(headings), dtype="string")
     frame["needs_review"] = frame["needs_review"] == "true"
     return frame
 

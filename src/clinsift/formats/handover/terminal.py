@@ -21,7 +21,9 @@ def write_table(results: Results, stream: TextIO) -> None:
     console = Console(file=stream, markup=False, emoji=False, highlight=False)
     for result in results:
         if isinstance(result, Failure):
-            console.print(Text.assemble((printable(result.id), "bold"), (f"\nError: {printable(result.error)}\n", "red")))
+            console.print(
+                Text.assemble((printable(result.id), "bold"), (f"\nError: {printable(result.error)}\n", "red"))
+            )
             continue
         name = Text(printable(result.document.id), "dim")
         if not result.records:
@@ -37,10 +39,16 @@ def _table(form: Form, record: HandoverForm, width: int) -> Table:
     table.add_column(ratio=1, overflow="fold")
     for _, rows in sections(form, record):
         for field, values in rows:
-            table.add_row(printable(field.heading), Text("\n").join(map(_value, values)) or Text("not mentioned", "dim"))
+            table.add_row(
+                printable(field.heading), Text("\n").join(map(_value, values)) or Text("not mentioned", "dim")
+            )
         table.add_section()
     unplaced = [passage.text for passage in record.unplaced]
-    notes = (("Also said", unplaced, ""), ("Check", record.review, "yellow"), ("Ask about", [", ".join(questions(form, record))], "yellow"))
+    notes = (
+        ("Also said", unplaced, ""),
+        ("Check", record.review, "yellow"),
+        ("Ask about", [", ".join(questions(form, record))], "yellow"),
+    )
     for heading, lines, style in notes:
         if any(lines):
             table.add_row(heading, Text("\n".join(map(printable, lines)), style))

@@ -48,7 +48,9 @@ def read_crfpp(path: Path, encoding: str) -> Iterator[Annotated[Any]]:
         yield _annotated(name, "".join(gap + word for gap, word, _ in rows), tagged)
 
 
-def write_crfpp(annotated: Iterable[Annotated[Any]], target: Path, system: Iterable[Annotated[Any]] | None = None) -> None:
+def write_crfpp(
+    annotated: Iterable[Annotated[Any]], target: Path, system: Iterable[Annotated[Any]] | None = None
+) -> None:
     """Write the task's 19 columns, with "_" for its features. The last holds `system`'s tags, or the same again."""
     pairs = ((item, item) for item in annotated) if system is None else zip(annotated, system, strict=True)
     with text_output(target) as stream:
@@ -94,8 +96,12 @@ def _checked_tokens(item: dict[str, Any]) -> list[Tagged]:
         if not isinstance(token, list) or list(map(type, token)) != [str, int, int, str]:
             raise ValueError(f"token {number} is not [word, start, end, tag].")
         word, start, end, tag = token
-        if not (tagged[-1][0].end if tagged else 0) <= start < end <= len(text) or not same_words(word, text[start:end]):
-            raise ValueError(f"token {number} is out of order or not at its offsets. Count code points, and CRLF as two.")
+        if not (tagged[-1][0].end if tagged else 0) <= start < end <= len(text) or not same_words(
+            word, text[start:end]
+        ):
+            raise ValueError(
+                f"token {number} is out of order or not at its offsets. Count code points, and CRLF as two."
+            )
         tagged.append((Span(start, end), tag))
     return tagged
 
@@ -103,6 +109,8 @@ def _checked_tokens(item: dict[str, Any]) -> list[Tagged]:
 def _annotated(id: str, text: str, tagged: Sequence[Tagged]) -> Annotated[Any]:
     """The task has no begin marks, so a run of one tag is one mention."""
     runs = ((tag, [span for span, _ in run]) for tag, run in groupby(tagged, key=lambda token: token[1]))
-    mentions = tuple(mention_at(tag, [Span(spans[0].start, spans[-1].end)], text) for tag, spans in runs if tag not in (NA, "O"))
+    mentions = tuple(
+        mention_at(tag, [Span(spans[0].start, spans[-1].end)], text) for tag, spans in runs if tag not in (NA, "O")
+    )
     meta = {TOKENS: " ".join(f"{start}-{end}" for (start, end), _ in tagged)}
     return Annotated(Document(id, text, meta=meta), mentions, job="handover")

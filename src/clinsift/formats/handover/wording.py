@@ -35,7 +35,14 @@ def patient_title(form: Form, record: HandoverForm) -> str:
         return prefix + values[0].value + "?" * values[0].needs_review if values else ""
 
     name = f"{first(tags.GIVEN_NAMES)} {first(tags.LAST_NAME)}".strip()
-    parts = (first(tags.ROOM, "Room "), first(tags.BED, "Bed "), name, first(tags.AGE), first(tags.GENDER), first(tags.DOCTOR, "Dr "))
+    parts = (
+        first(tags.ROOM, "Room "),
+        first(tags.BED, "Bed "),
+        name,
+        first(tags.AGE),
+        first(tags.GENDER),
+        first(tags.DOCTOR, "Dr "),
+    )
     return " · ".join(filter(None, parts)) or "Patient not identified"
 
 

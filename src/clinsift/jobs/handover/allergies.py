@@ -39,13 +39,20 @@ def read_allergies(
     return [entry for entry, _ in found], status
 
 
-def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, limit: int) -> Iterator[tuple[Entry, str]]:
+def _read_cue(
+    transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, limit: int
+) -> Iterator[tuple[Entry, str]]:
     words, norms = vocabulary.words, transcript.norms
     before = norms[transcript.sentence_start(cue.first, 6) : cue.first]
-    after = norms[cue.stop : min(cue.stop + 2, limit)] if cue.stop < limit and transcript.marks[cue.stop] != STOP else []
+    after = (
+        norms[cue.stop : min(cue.stop + 2, limit)] if cue.stop < limit and transcript.marks[cue.stop] != STOP else []
+    )
     qualifier = qualifier_before(transcript, vocabulary, cue.first)
     is_question = transcript.text[transcript.ends[cue.stop - 1] : transcript.ends[cue.stop - 1] + 1] == "?"
-    is_doubted = not words["doubts"].isdisjoint(before) or "?" in transcript.text[max(transcript.starts[cue.first] - 2, 0) : transcript.starts[cue.first]][-1:]
+    is_doubted = (
+        not words["doubts"].isdisjoint(before)
+        or "?" in transcript.text[max(transcript.starts[cue.first] - 2, 0) : transcript.starts[cue.first]][-1:]
+    )
     is_unasked = not words["asking"].isdisjoint(before)
 
     def entry(first: int, stop: int, value: str, doubt: str = "") -> Entry:
@@ -53,13 +60,18 @@ def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, li
 
     if cue.label == "no_allergy":
         exception = next((at for at, word in enumerate(after) if word in words["exceptions"]), None)
-        if exception is not None and (items := list(_allergens(transcript, vocabulary, cue.stop + exception + 1, limit, sure=False))):
+        if exception is not None and (
+            items := list(_allergens(transcript, vocabulary, cue.stop + exception + 1, limit, sure=False))
+        ):
             yield from ((entry(first, stop, transcript.text_of(first, stop)), LISTED) for first, stop, _ in items)
             return
         if after[:1] != ["to"]:
             is_drugs = not {"drug", "medication", "nkda"}.isdisjoint(norms[cue.first : cue.stop])
             doubt = "the speaker was unsure" if is_doubted else ""
-            yield entry(cue.first, cue.stop, _NO_DRUG_ALLERGIES if is_drugs else _NO_ALLERGIES, doubt), UNKNOWN if doubt else NONE_KNOWN
+            yield (
+                entry(cue.first, cue.stop, _NO_DRUG_ALLERGIES if is_drugs else _NO_ALLERGIES, doubt),
+                UNKNOWN if doubt else NONE_KNOWN,
+            )
             return
     items = []
     if cue.label == "allergy" and transcript.marks[cue.stop : cue.stop + 1] != [COLON]:
@@ -77,15 +89,30 @@ def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, li
     if is_denied and not is_doubted and not is_unasked:
         if items:  # "not allergic to penicillin" says nothing of other allergies
             first, stop = min(cue.first, items[0][0]), max(cue.stop, items[-1][1])
-            yield entry(min(first, qualifier or first), stop, "not allergic to " + transcript.text_of(items[0][0], items[-1][1])), UNKNOWN
+            yield (
+                entry(
+                    min(first, qualifier or first),
+                    stop,
+                    "not allergic to " + transcript.text_of(items[0][0], items[-1][1]),
+                ),
+                UNKNOWN,
+            )
         elif "other" not in before[-2:] and qualifier is not None:
             yield entry(qualifier, cue.stop, _NO_ALLERGIES), NONE_KNOWN
     elif items:
         for number, (first, stop, doubt) in enumerate(items):
             doubt = "the speaker was unsure" if is_doubted or is_unasked else doubt
-            span = (min(first, cue.first) if number == 0 else first, max(stop, cue.stop) if number == len(items) - 1 else stop)
+            span = (
+                min(first, cue.first) if number == 0 else first,
+                max(stop, cue.stop) if number == len(items) - 1 else stop,
+            )
             yield entry(*span, transcript.text_of(first, stop), doubt), LISTED
-    elif (after or is_question) and cue.stop < limit and norms[cue.stop] in ("no", "none", "nil") and not transcript.runs_on(cue.stop + 1):
+    elif (
+        (after or is_question)
+        and cue.stop < limit
+        and norms[cue.stop] in ("no", "none", "nil")
+        and not transcript.runs_on(cue.stop + 1)
+    ):
         yield entry(cue.first, cue.stop + 1, _NO_ALLERGIES), NONE_KNOWN
     else:
         yield entry(cue.first, cue.stop, "not established", "allergies are mentioned, but none is named"), UNKNOWN
@@ -93,7 +120,11 @@ def _read_cue(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, li
 
 def _is_allergen(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
     norm = transcript.norm(at)
-    return bool(norm) and (transcript.concepts[at] == "drug" or norm in vocabulary.words["allergens"] or (norm,) in vocabulary.lexicon.terms)
+    return bool(norm) and (
+        transcript.concepts[at] == "drug"
+        or norm in vocabulary.words["allergens"]
+        or (norm,) in vocabulary.lexicon.terms
+    )
 
 
 def _allergens_before(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> Iterator[tuple[int, int, str]]:
@@ -126,14 +157,18 @@ def _allergens(
             at, is_joined = at + 1, False
             continue
         is_joined |= marks[at] == COMMA
-        opens_item = is_plain or (transcript.runs_on(at + 1) and _is_allergen(transcript, vocabulary, at + 1) and not count)
+        opens_item = is_plain or (
+            transcript.runs_on(at + 1) and _is_allergen(transcript, vocabulary, at + 1) and not count
+        )
         if not (is_known or (sure and opens_item and is_joined)):
             return
         stop = at + 1
         while stop < limit and transcript.runs_on(stop) and _continues(transcript, vocabulary, at, stop):
             stop += 1
         following = transcript.concepts[stop] if transcript.runs_on(stop) else ""
-        is_taken = following in ("given>", "frequency", "route") or transcript.norm(stop).isdigit() and transcript.runs_on(stop)
+        is_taken = following in ("given>", "frequency", "route") or (
+            transcript.norm(stop).isdigit() and transcript.runs_on(stop)
+        )
         opens_clause = is_taken or following == "copula"
         if count and opens_clause and not (is_known and norms[at - 1] == "and"):
             return
@@ -145,6 +180,9 @@ def _allergens(
 
 def _continues(transcript: Transcript, vocabulary: Vocabulary, first: int, at: int) -> bool:
     """Whether this word is part of the same item, as in "sulfa drugs", "contrast dye" or "tranexamic acid"."""
-    if transcript.norms[at] in vocabulary.words["allergen_tails"] or tuple(transcript.norms[first : at + 1]) in vocabulary.lexicon.terms:
+    if (
+        transcript.norms[at] in vocabulary.words["allergen_tails"]
+        or tuple(transcript.norms[first : at + 1]) in vocabulary.lexicon.terms
+    ):
         return True
     return not _is_allergen(transcript, vocabulary, at - 1) and _is_allergen(transcript, vocabulary, at)

@@ -28,7 +28,11 @@ def is_about_relative(transcript: Transcript, vocabulary: Vocabulary, at: int, r
             is_named = after[0] in vocabulary.names or after[0].isdigit()
             verbs = after if is_named else after[:1]
             is_source = not vocabulary.words["telling"].isdisjoint(transcript.norms[back:at])
-            return not is_source and transcript.marks[back + 1] != STOP and not vocabulary.words["owning"].isdisjoint(verbs)
+            return (
+                not is_source
+                and transcript.marks[back + 1] != STOP
+                and not vocabulary.words["owning"].isdisjoint(verbs)
+            )
         if transcript.concepts[back] in ("subject", "admitted>") or norm == "but":
             break
     return False

@@ -77,7 +77,9 @@ class Describer:
             "phrase": [phrases.get(token.i, "") for token in parsed],
             "dependents": [" ".join(sorted({child.dep_ for child in token.children})) for token in parsed],
             "governor": [f"{token.dep_} {token.head.lemma_.lower()}" for token in parsed],
-            "term": [term if term in ("drug", "condition", "chronic", "test", "procedure", "body") else "" for term in terms],
+            "term": [
+                term if term in ("drug", "condition", "chronic", "test", "procedure", "body") else "" for term in terms
+            ],
             "medication_score": [
                 1 if term == "drug" else 0.5 if norm in self._drug_words else 0
                 for term, norm in zip(terms, tokens.norms, strict=True)

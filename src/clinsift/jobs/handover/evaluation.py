@@ -40,8 +40,13 @@ def token_tags(annotated: Annotated[Any], tokens: Sequence[Span]) -> list[str]:
 def compare_documents(extractor: Extractor, gold: Sequence[Annotated[Any]]) -> Iterator[Comparison]:
     for wanted, result in zip(gold, extractor.extract([annotated.document for annotated in gold]), strict=True):
         tokens = task_tokens(wanted.document)
-        sides = [[Item(tag, ((token,),)) for token, tag in zip(tokens, token_tags(side, tokens), strict=True)] for side in (wanted, result)]
-        fields, outside = ([[item for item in items if (item.label == tags.NA) == is_na] for items in sides] for is_na in (False, True))
+        sides = [
+            [Item(tag, ((token,),)) for token, tag in zip(tokens, token_tags(side, tokens), strict=True)]
+            for side in (wanted, result)
+        ]
+        fields, outside = (
+            [[item for item in items if (item.label == tags.NA) == is_na] for items in sides] for is_na in (False, True)
+        )
         tables = {"fields": (fields[0], fields[1]), tags.NA: (outside[0], outside[1])}
         yield Comparison(wanted.document, tables, list(_checks(extractor.filler.vocabulary, wanted, result)))
 
@@ -53,7 +58,14 @@ def _checks(vocabulary: Vocabulary, gold: Annotated[Any], result: Handover) -> I
             continue
         tag, seen = result.form.by_role[role].tag, set()
         for mention in (mention for mention in gold.mentions if mention.label == tag):
-            owner = next((at for at, record in enumerate(result.records) if any(span.start <= mention.start < span.end for span in record.spans)), None)
+            owner = next(
+                (
+                    at
+                    for at, record in enumerate(result.records)
+                    if any(span.start <= mention.start < span.end for span in record.spans)
+                ),
+                None,
+            )
             if owner not in seen and (wanted := _gold_value(vocabulary, role, mention.text)):
                 seen.add(owner)
                 values = result.records[owner].fields.get(tag, ()) if owner is not None else ()
@@ -65,9 +77,21 @@ def _gold_value(vocabulary: Vocabulary, role: str, text: str) -> str:
     transcript = vocabulary.read(text)
     if role == tags.GENDER:
         kinds = ("pronouns", "nouns", "titles")
-        return next((gender for gender in ("male", "female") for kind in kinds if vocabulary.words[f"{gender}_{kind}"].intersection(transcript.norms)), "")
+        return next(
+            (
+                gender
+                for gender in ("male", "female")
+                for kind in kinds
+                if vocabulary.words[f"{gender}_{kind}"].intersection(transcript.norms)
+            ),
+            "",
+        )
     if role in (tags.AGE, tags.BED, tags.ROOM):
-        number = next(filter(None, (number_at(transcript, at, vocabulary.numbers) for at in range(len(transcript)))), None)
-        letter = [norm for norm in transcript.norms[number.stop :] if len(norm) == 1 and role != tags.AGE] if number else []
+        number = next(
+            filter(None, (number_at(transcript, at, vocabulary.numbers) for at in range(len(transcript)))), None
+        )
+        letter = (
+            [norm for norm in transcript.norms[number.stop :] if len(norm) == 1 and role != tags.AGE] if number else []
+        )
         return " ".join([str(number.value), *letter]) if number else ""
     return " ".join(norm for norm in transcript.norms if norm not in vocabulary.titles and norm != "under")

@@ -15,13 +15,37 @@ from clinsift.jobs.handover.gender import gender_words, read_gender
 from clinsift.jobs.handover.medicines import with_medicines
 from clinsift.jobs.handover.patients import Patient
 from clinsift.jobs.handover.reading import Reading
-from clinsift.jobs.handover.records import FORM_SOURCE, LISTED, SOURCE, SPEECH, UNKNOWN, FieldValue, Handover, HandoverForm, Passage
+from clinsift.jobs.handover.records import (
+    FORM_SOURCE,
+    LISTED,
+    SOURCE,
+    SPEECH,
+    UNKNOWN,
+    FieldValue,
+    Handover,
+    HandoverForm,
+    Passage,
+)
 from clinsift.jobs.handover.transcript import STOP, Vocabulary
 from clinsift.jobs.handover.values import identity_entry, name_parents, text_entries
 
 _HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
 _FEW_WORDS = 2  # a form with no more than "bed 2" shows whatever else was said
-_EMPTY_CONCEPTS = frozenset({"subject", "possessive", "speaker", "turn", "copula", "filler", "admitted>", "history>", "given>", "done>", "complaint>"})
+_EMPTY_CONCEPTS = frozenset(
+    {
+        "subject",
+        "possessive",
+        "speaker",
+        "turn",
+        "copula",
+        "filler",
+        "admitted>",
+        "history>",
+        "given>",
+        "done>",
+        "complaint>",
+    }
+)
 _WEIGHTY_CONCEPTS = frozenset({"drug", "condition", "chronic", "sign", "caution>", "risk", "device", "test"})
 
 
@@ -34,7 +58,9 @@ class FormFiller:
         self, document: Document, reading: Reading, spans: Sequence[TokenSpan], medicines: Sequence[list[Entry]] | None
     ) -> Handover:
         sheet = _Sheet(self, reading, [span for span in spans if span.label in self.form.by_role])
-        records = [sheet.record(patient, medicines[at] if medicines else []) for at, patient in enumerate(reading.patients)]
+        records = [
+            sheet.record(patient, medicines[at] if medicines else []) for at, patient in enumerate(reading.patients)
+        ]
         if document.meta.get(SOURCE) == SPEECH:
             records = [replace(record, needs_review=True, review=(*record.review, _HEARD)) for record in records]
         return Handover(document, tuple(sheet.mentions), records=tuple(records), form=self.form)
@@ -53,21 +79,8 @@ class _Sheet:
             self._add_mention(span)
 
     def record(self, patient: Patient, medicines: list[Entry]) -> HandoverForm:
-        transcript, vocabulary = self.transcript, self.vocabulary
-        entries, allergy_cues = read_gender(transcript, self.gender_words, patient), []
-        for first, stop in patient.stretches:
-            spans = _between(self.spans, first, stop)
-            entries += [identity_entry(self.reading, vocabulary, span) for span in spans if span in self.reading.found]
-            entries += text_entries(transcript, vocabulary, spans, self.corrections, stop)
-            allergy_cues += [(cue, stop) for cue in _between(transcript.cues, first, stop) if cue.label in ALLERGY_CUES]
-        allergies, allergy_status = read_allergies(transcript, vocabulary, allergy_cues)
-        allergy_words = {at for entry in allergies for at in range(entry.first, entry.stop)}
-        entries = [entry for entry in entries if entry.role == tags.GENDER or not allergy_words.issuperset(range(entry.first, entry.stop)) and not (entry.role == tags.MEDICINE and entry.first in allergy_words)]
-        entries = with_medicines(entries + allergies, medicines)
-        if any(entry.role == tags.ALLERGY and entry not in allergies for entry in entries) and allergy_status != LISTED:
-            allergy_status = UNKNOWN
-        entries = sorted((entry for entry in entries if entry.role in self.form.by_role), key=lambda entry: entry.first)
-        name_parents(transcript, entries)
+        entries, allergy_status = self._entries(patient, medicines)
+        name_parents(self.transcript, entries)
         by_role = defaultdict(list)
         for entry in entries:
             by_role[entry.role].append(entry)
@@ -75,7 +88,8 @@ class _Sheet:
         missing = tuple(
             field.tag
             for field in self.form.fields
-            if field.required and (field.tag not in fields or (field.role == tags.ALLERGY and allergy_status == UNKNOWN))
+            if field.required
+            and (field.tag not in fields or (field.role == tags.ALLERGY and allergy_status == UNKNOWN))
         )
         review = list(dict.fromkeys(patient.review))
         if not patient.known:
@@ -85,13 +99,34 @@ class _Sheet:
         unplaced = tuple(self._unplaced(patient, entries))
         return HandoverForm(fields, allergy_status, missing, unplaced, needs_review, tuple(review), spans_said)
 
+    def _entries(self, patient: Patient, medicines: list[Entry]) -> tuple[list[Entry], str]:
+        """Return what goes on the patient's form, in text order, and the allergy status."""
+        transcript, vocabulary = self.transcript, self.vocabulary
+        entries, texts, cues = read_gender(transcript, self.gender_words, patient), list[Entry](), []
+        for first, stop in patient.stretches:
+            spans = _between(self.spans, first, stop)
+            entries += [identity_entry(self.reading, vocabulary, span) for span in spans if span in self.reading.found]
+            texts += text_entries(transcript, vocabulary, spans, self.corrections, stop)
+            cues += [(cue, stop) for cue in _between(transcript.cues, first, stop) if cue.label in ALLERGY_CUES]
+        allergies, status = read_allergies(transcript, vocabulary, cues)
+        allergy_words = {at for entry in allergies for at in range(entry.first, entry.stop)}
+        entries += [
+            e
+            for e in texts
+            if e.first not in allergy_words or (e.role != tags.MEDICINE and e.stop - 1 not in allergy_words)
+        ]
+        entries = with_medicines(entries + allergies, medicines)
+        if status != LISTED and sum(entry.role == tags.ALLERGY for entry in entries) > len(allergies):
+            status = UNKNOWN  # only the medication job saw an allergy
+        return sorted((e for e in entries if e.role in self.form.by_role), key=lambda entry: entry.first), status
+
     def _values(self, entries: list[Entry]) -> tuple[FieldValue, ...]:
         """Merge a field's repeats. A medicine that is repeated with no news is a repeat too."""
-        repeats: dict[object, list[Entry]] = {}
+        repeats: dict[tuple[str, str | None, object], list[Entry]] = {}
         for entry in entries:
-            news = entry.medication and entry.medication.dosage or None
+            news = (entry.medication and entry.medication.dosage) or None
             repeats.setdefault((entry.value.casefold(), entry.about, news), []).append(entry)
-        for value, about, news in [key for key in repeats if isinstance(key, tuple) and key[2]]:
+        for value, about, news in [key for key in repeats if key[2]]:
             repeats[value, about, news] += repeats.pop((value, about, None), [])
         groups = list(repeats.values())
         if entries[0].role in tags.IDENTITY and len(groups) > 1:
@@ -101,12 +136,16 @@ class _Sheet:
 
     def _value(self, repeats: list[Entry]) -> FieldValue:
         entry = repeats[0]
-        review = tuple(min((repeat.review for repeat in repeats), key=len) if entry.role not in tags.IDENTITY else entry.review)
+        # Saying a thing clearly once settles it, but a doubt about identity stands.
+        surest = entry if entry.role in tags.IDENTITY else min(repeats, key=lambda repeat: len(repeat.review))
+        review = tuple(surest.review)
         start, end = self._span(entry.first, entry.stop)
         mentions = tuple(dict.fromkeys(map(self._mention_of, repeats)))
         score = round(max(repeat.score for repeat in repeats), 3)
         text = self.transcript.text[start:end]
-        return FieldValue(text, entry.value, start, end, score, mentions, bool(review), review, entry.about, entry.medication)
+        return FieldValue(
+            text, entry.value, start, end, score, mentions, bool(review), review, entry.about, entry.medication
+        )
 
     def _mention_of(self, entry: Entry) -> int:
         """Return the tagger's mention of these words, or add one where only the rules found them."""
@@ -141,7 +180,8 @@ class _Sheet:
                 content = [
                     transcript.concepts[at]
                     for at in run
-                    if transcript.concepts[at] not in _EMPTY_CONCEPTS and transcript.norms[at] not in words["function"]
+                    if transcript.concepts[at] not in _EMPTY_CONCEPTS
+                    and transcript.norms[at] not in words["function"]
                     and transcript.norms[at] not in words["introducing"]
                 ]
                 if len(content) > (len(placed) > _FEW_WORDS) or not _WEIGHTY_CONCEPTS.isdisjoint(content):

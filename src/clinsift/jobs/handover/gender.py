@@ -51,7 +51,8 @@ def _evidence(
     for detail in own:
         if detail.kind == AGE and (letter := transcript.norms[detail.stop - 1]) in ("m", "f"):
             evidence[_STATED, "male" if letter == "m" else "female"].append(detail.stop - 1)
-    name_starts = {detail.first for detail in own if detail.kind == NAME}
+    # Only the first title counts: a later "Mrs Baker" may be Mr Baker's wife.
+    name_starts = [detail.first for detail in own if detail.kind == NAME][:1]
     for first, stop in patient.stretches:
         shadowed_until = {"male": -1, "female": -1}
         for at in [at for at in range(first, stop) if transcript.norms[at] in table]:

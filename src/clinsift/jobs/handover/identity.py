@@ -144,11 +144,18 @@ class _Search:
         transcript, kind, at = self.transcript, _PLACES[cue.label], cue.stop
         while transcript.norm(at) in self.words["fillers"]:
             at += 1
-        if at >= len(transcript) or transcript.marks[at] == STOP and transcript.norms[at - 1] != "no":
+        if at >= len(transcript) or (transcript.marks[at] == STOP and transcript.norms[at - 1] != "no"):
             return None
-        if at == cue.stop and not transcript.runs_on(at) and transcript.marks[at] != COLON and cue.stop - cue.first == 1:
+        if (
+            at == cue.stop
+            and not transcript.runs_on(at)
+            and transcript.marks[at] != COLON
+            and cue.stop - cue.first == 1
+        ):
             return None
-        prefix = transcript.norms[at].upper() if len(transcript.norms[at]) == 1 and transcript.norms[at].isalpha() else ""
+        prefix = (
+            transcript.norms[at].upper() if len(transcript.norms[at]) == 1 and transcript.norms[at].isalpha() else ""
+        )
         if prefix and transcript.marks[at + 1 : at + 2] != [JOINED]:
             return None
         place = self._bare_number(kind, at + bool(prefix))
@@ -163,7 +170,9 @@ class _Search:
         """ "Will move to bed 6" and "from bed 2" do not say where the patient is, but "was moved to bed 6" does."""
         transcript = self.transcript
         lead = transcript.norms[transcript.sentence_start(at, 4) : at]
-        if lead[-2:] == ["was", "in"] or (len(lead) == 4 and lead[1::2] == ["the", "in"] and lead[0] in self.words["neighbouring"]):
+        if lead[-2:] == ["was", "in"] or (
+            len(lead) == 4 and lead[1::2] == ["the", "in"] and lead[0] in self.words["neighbouring"]
+        ):
             return True
         if transcript.norm(at - 1) not in self.words["elsewhere"] or not transcript.runs_on(at):
             return False
@@ -290,7 +299,9 @@ class _Search:
             if transcript.norm(skipped) in self.words["doctor_titles"]:
                 at = skipped
                 break
-            if skipped >= len(transcript) or (transcript.concepts[skipped] != "medic" and transcript.norms[skipped] not in self.words["teams"]):
+            if skipped >= len(transcript) or (
+                transcript.concepts[skipped] != "medic" and transcript.norms[skipped] not in self.words["teams"]
+            ):
                 break
         return self._person(DOCTOR, at, anchored=False)
 
@@ -310,7 +321,12 @@ class _Search:
         if person is None:
             return None
         after = transcript.norms[person.stop : person.stop + 3]
-        if after[:2] in (["s", "patient"], ["s", "pt"]) or after[:1] == ["patient"] or after == ["is", "looking", "after"] or (after[:1] == ["is"] and after[-1] in ("doctor", "consultant")):
+        if (
+            after[:2] in (["s", "patient"], ["s", "pt"])
+            or after[:1] == ["patient"]
+            or after == ["is", "looking", "after"]
+            or (after[:1] == ["is"] and after[-1] in ("doctor", "consultant"))
+        ):
             return replace(person, kind=DOCTOR)
         if transcript.norm(at - 1) in self.words["clinician_leads"] and transcript.runs_on(at):
             return person
@@ -355,7 +371,9 @@ class _Search:
             if at >= len(self.transcript) or at in self.taken:
                 return
             age = self._bare_number(AGE, at) if anchored and self._may_be_age(at) else None
-            found = age or self._person(NAME, at, anchored=anchored and self.transcript.norm(at - 1) not in ("with", "of", "on"))
+            found = age or self._person(
+                NAME, at, anchored=anchored and self.transcript.norm(at - 1) not in ("with", "of", "on")
+            )
             if found is None or (found.kind == NAME and self._is_others(at, 3)):
                 return
             self._keep(found)
@@ -366,7 +384,9 @@ class _Search:
         if number is None or self.transcript.norm(at - 1) in ("at", "on", "in", "with", "of", "got", "have"):
             return False
         following = self.transcript.concepts[number.stop] if self.transcript.runs_on(number.stop) else ""
-        return following not in ("drug", "amount", "time", "help", "frequency") and (number.value > 12 or self.transcript.norm(number.stop).startswith("y"))
+        return following not in ("drug", "amount", "time", "help", "frequency") and (
+            number.value > 12 or self.transcript.norm(number.stop).startswith("y")
+        )
 
     def _grow_back(self, first: int) -> None:
         transcript = self.transcript
@@ -375,7 +395,9 @@ class _Search:
             if last < 0 or last in self.taken:
                 return
             unit = self.cue_at.get(last)
-            age = self._number_before(last if unit and unit.label == "years" else last + 1 - (transcript.norms[last] in ("m", "f")))
+            age = self._number_before(
+                last if unit and unit.label == "years" else last + 1 - (transcript.norms[last] in ("m", "f"))
+            )
             if age:
                 # A number before "bed 5" may be the last patient's pulse, unless a name stands before it.
                 name_last = self._past_glue(age[0] - 1, -1)
@@ -387,7 +409,10 @@ class _Search:
                 first, found = age[0], self._bare_number(AGE, age[0])
             else:
                 first = self.names.run_to(last + 1)
-                lead = next((at for at in (first - 1, first - 2) if (cue := self.cue_at.get(at)) and cue.label == "nickname"), None)
+                lead = next(
+                    (at for at in (first - 1, first - 2) if (cue := self.cue_at.get(at)) and cue.label == "nickname"),
+                    None,
+                )
                 if lead is not None and not self._is_glue(transcript.norm(lead - 1)):  # "known as Bob, bed 4"
                     return
                 if first > last or self._is_others(first, 3):

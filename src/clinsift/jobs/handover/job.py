@@ -44,7 +44,7 @@ def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | No
 def train(
     gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Extractor, dict[str, Any]]:
-    """Return the extractor, and what its manifest should say of the training. The `form` setting is a file or a Form."""
+    """Return the extractor, and what its manifest should say of the training. The `form` setting is a file."""
     from clinsift.jobs.handover import training
 
     if not any(annotated.mentions for annotated in gold):
@@ -61,7 +61,9 @@ def train(
     if options.method == "default":
         return Extractor(filler, training.train_default(by_role, vocabulary, form, options.progress)), facts
     select = options.method == "ecnu-b"
-    labeller, facts["dropped_features"] = training.train_ecnu(by_role, vocabulary, select=select, progress=options.progress)
+    labeller, facts["dropped_features"] = training.train_ecnu(
+        by_role, vocabulary, select=select, progress=options.progress
+    )
     return Extractor(filler, labeller), facts
 
 

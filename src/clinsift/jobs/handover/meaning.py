@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinsift.jobs.handover.transcript import COMMA, STOP
 from clinsift.features.tokens import Columns
+from clinsift.jobs.handover.transcript import COMMA, STOP
 from clinsift.lang import Language
 from clinsift.learn.chain import Floats, Indices
 from clinsift.learn.emissions import Sequences
@@ -74,7 +74,9 @@ class Encoder:
 
 
 def joined(texts: Sequence[Sequences]) -> Columns:
-    return {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in ("word", "concept", "mark")}
+    return {
+        name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in ("word", "concept", "mark")
+    }
 
 
 def scores(inputs: Inputs, weights: Floats) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from clinsift.core import Annotated, Document
+from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.patients import Patient
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.tags import ALLERGY, MEDICINE, NOT_DOSES
-from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover.values import REVIEW_BELOW
 
 ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
@@ -19,7 +19,9 @@ _NOT_THE_PATIENTS = "other_person"
 _GIVING = ("given", "gave", "had", "received", "administered")
 
 
-def find_medicines(readings: Sequence[Reading], spans: Sequence[list[TokenSpan]], extract: ExtractMedications) -> list[list[list[Entry]]]:
+def find_medicines(
+    readings: Sequence[Reading], spans: Sequence[list[TokenSpan]], extract: ExtractMedications
+) -> list[list[list[Entry]]]:
     """Return the entries of each patient of each reading. No stretch is read with another, so no dose crosses over."""
     stretches = [
         Document("", text[reading.transcript.starts[first] : reading.transcript.ends[stop - 1]])

@@ -27,7 +27,9 @@ class NameReader:
             look = self._look(stop)
             if look == _NO and not self._is_link(stop):
                 break
-            is_attached = stop == first or transcript.marks[stop] == JOINED or self._is_link(stop) or self._is_link(stop - 1)
+            is_attached = (
+                stop == first or transcript.marks[stop] == JOINED or self._is_link(stop) or self._is_link(stop - 1)
+            )
             if look == _MAYBE and not is_attached:
                 # An ordinary word continues a name only where the name then plainly ends.
                 is_second = stop == first + 1 and not transcript.cased
@@ -58,7 +60,9 @@ class NameReader:
     def doctor_stop(self, first: int, stop: int) -> int:
         """Without punctuation, "under Dr Lee Mary Ward" runs on into the patient's name."""
         transcript = self.transcript
-        if transcript.cased and (not transcript.runs_on(stop) or (stop - first < 4 and transcript.words[stop - 1].istitle())):
+        if transcript.cased and (
+            not transcript.runs_on(stop) or (stop - first < 4 and transcript.words[stop - 1].istitle())
+        ):
             return stop
         end = first + (len(transcript.norms[first]) == 1 or transcript.norms[first] in self.words["given"])
         if end > first and stop - first == 3 and transcript.norms[end] in self.words["given"]:
@@ -72,7 +76,7 @@ class NameReader:
         """Yield where a name opens a sentence, or two names are followed by a reason for admission."""
         transcript, names = self.transcript, self.vocabulary.names
         for at in [at for at, norm in enumerate(transcript.norms) if norm in names]:
-            if self.is_name(at) and not self.is_name(at - 1) or transcript.marks[at] == STOP:
+            if (self.is_name(at) and not self.is_name(at - 1)) or transcript.marks[at] == STOP:
                 stop = self.run_from(at, anchored=False)
                 is_admitted = "admitted>" in transcript.concepts[stop : stop + 3]
                 if stop > at + 1 and (transcript.marks[at] == STOP or is_admitted):
@@ -111,9 +115,21 @@ class NameReader:
             return _YES if has_capital and norm in self.words["also_names"] else _NO
         if transcript.concepts[at]:
             if is_listed:
-                return _YES if has_capital else _MAYBE if not transcript.concepts[at].endswith(">") or is_capitalised or (at - 1 in self.taken and transcript.norm(at + 1) in vocabulary.names) else _NO
+                return (
+                    _YES
+                    if has_capital
+                    else _MAYBE
+                    if not transcript.concepts[at].endswith(">")
+                    or is_capitalised
+                    or (at - 1 in self.taken and transcript.norm(at + 1) in vocabulary.names)
+                    else _NO
+                )
             follows_name = transcript.runs_on(at) and transcript.norms[at - 1] in vocabulary.names
-            return _MAYBE if follows_name and (has_capital or at + 1 in self.taken) and not transcript.concepts[at].endswith(">") else _NO
+            return (
+                _MAYBE
+                if follows_name and (has_capital or at + 1 in self.taken) and not transcript.concepts[at].endswith(">")
+                else _NO
+            )
         if is_listed or norm in vocabulary.names or has_capital:
             return _YES
         return _YES if len(norm) > 3 and vocabulary.word_classes.of(norm) is None else _MAYBE

@@ -53,7 +53,10 @@ def with_digits(transcript: Transcript, first: int, stop: int, names: Mapping[st
             word, after = _spoken(transcript, number, names, stop)
         elif transcript.norms[at] == "point" and after < stop and names.get(transcript.norms[after], 10) < 10:
             word, after = _spoken(transcript, Number(0, at), names, stop)
-        if transcript.norms[at] not in skip or transcript.marks[at] == JOINED:
+        is_article = transcript.norms[at] == "a" and after < stop and names.get(transcript.norms[after], 0) >= 100
+        if is_article:
+            pieces.append(gap)
+        elif transcript.norms[at] not in skip or transcript.marks[at] == JOINED:
             pieces.append(gap + word)
         at = after
     return " ".join("".join(pieces).split())
@@ -65,7 +68,10 @@ def _spoken(transcript: Transcript, number: Number, names: Mapping[str, int], li
     word = transcript.norms[at] if at < limit and transcript.runs_on(at) else ""
     if word == "point":
         decimals = ""
-        while at + 1 < limit and (digit := 0 if transcript.norms[at + 1] == "oh" else names.get(transcript.norms[at + 1], 10)) < 10:
+        while (
+            at + 1 < limit
+            and (digit := 0 if transcript.norms[at + 1] == "oh" else names.get(transcript.norms[at + 1], 10)) < 10
+        ):
             decimals, at = decimals + str(digit), at + 1
         return (f"{digits}.{decimals}", at + 1) if decimals else (digits, at)
     if word == "oh" and (last := number_at(transcript, at + 1, names, limit)) and last.value < 10:

@@ -65,7 +65,9 @@ def _introductions(transcript: Transcript, details: list[Detail]) -> list[list[D
         last = groups[-1][-1] if groups else None
         if last and detail.first - last.stop <= _MAX_GAP and CLINICIAN not in (last.kind, detail.kind):
             between = range(last.stop, detail.first)
-            is_news = any(transcript.concepts[at] not in ("", "subject", "copula", "speaker", "filler") for at in between)
+            is_news = any(
+                transcript.concepts[at] not in ("", "subject", "copula", "speaker", "filler") for at in between
+            )
             is_apart = is_news and (last.kind != NAME or STOP in transcript.marks[last.stop : detail.first + 1])
             if not is_apart and not any(detail.kind == other.kind for other in groups[-1]):
                 groups[-1].append(detail)
@@ -85,30 +87,15 @@ def _owner(
     """Return whom these details are about: the current patient, an earlier one, or a new one added to `patients`."""
     said = {detail.kind: detail.value for detail in group if detail.kind != CLINICIAN}
     is_remark = len(said) == 1 and not cue
-    has_other_name = NAME in said and NAME in current.known and not _same(NAME, said[NAME], current.known[NAME])
-    if not current.known:
-        # A greeting belongs with the first patient, but news of somebody who was never introduced does not.
-        if not (group and (cue or len(said) > 1) and _has_news(transcript, group[0].first)):
-            return current
-    elif cue != "new_patient":
-        differing = {kind for kind in said.keys() & current.known.keys() if not _same(kind, said[kind], current.known[kind])}
-        if not differing - {DOCTOR} or (differing == {AGE} and len(said) == 1):
-            is_unlinked = not said.keys() & current.known.keys() & {NAME, BED} and said.keys() & {NAME, BED}
-            if not (is_unlinked and (cue or (differing and len(said) > 2))):
-                if is_unlinked and len(said) > 1 and _has_news(transcript, group[0].first):
-                    current.review.append("the patient is introduced in two places: check that this is one patient")
-                return current
-        elif " " in said.get(NAME, "") and said[NAME].lower() == current.known.get(NAME, "").lower():
-            return current
-        elif is_remark and NAME not in said and _is_move(transcript, vocabulary, group[0].first):
-            return current
+    if _goes_on(transcript, vocabulary, current, group, cue):
+        return current
     for earlier in reversed(patients[-_REMEMBERED:]):
         shared = said.keys() & earlier.known.keys() - {DOCTOR}
         if shared & {NAME, BED} and all(_same(kind, said[kind], earlier.known[kind]) for kind in shared):
             if earlier is not current:
                 earlier.review.append("the speaker came back to this patient: check where that part ends")
             return earlier
-    if is_remark and has_other_name and not _is_introduced(transcript, vocabulary, group[0]):
+    if is_remark and NAME in said and NAME in current.known and not _is_introduced(transcript, vocabulary, group[0]):
         current.review.append("another person is named: check that everything is about this patient")
         group.clear()
         return current
@@ -117,6 +104,30 @@ def _owner(
         for patient in (current, patients[-1]):
             patient.review.append("it is unclear where one patient ends and the next starts")
     return patients[-1]
+
+
+def _goes_on(transcript: Transcript, vocabulary: Vocabulary, patient: Patient, group: list[Detail], cue: str) -> bool:
+    """Whether these details add to what is known of the patient."""
+    said, known = {detail.kind: detail.value for detail in group if detail.kind != CLINICIAN}, patient.known
+    follows_news = bool(group) and _has_news(transcript, group[0].first)
+    if not known:
+        # A greeting belongs with the first patient, but news of somebody who was never introduced does not.
+        return not (follows_news and (cue or len(said) > 1))
+    if cue == "new_patient":
+        return False
+    differing = {kind for kind in said.keys() & known.keys() if not _same(kind, said[kind], known[kind])}
+    if differing - {DOCTOR} and said.keys() != {AGE}:
+        has_same_name = " " in said.get(NAME, "") and said[NAME].lower() == known.get(NAME, "").lower()
+        is_place_alone = len(said) == 1 and NAME not in said and not cue
+        return has_same_name or (is_place_alone and _is_move(transcript, vocabulary, group[0].first))
+    keys = said.keys() & {NAME, BED}
+    if not keys or keys & known.keys():
+        return True
+    if cue or (differing and len(said) > 2):
+        return False
+    if follows_news and len(said) > 1:
+        patient.review.append("the patient is introduced in two places: check that this is one patient")
+    return True
 
 
 def _same(kind: str, one: str, other: str) -> bool:
@@ -142,7 +153,12 @@ def _is_move(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
 def _is_introduced(transcript: Transcript, vocabulary: Vocabulary, name: Detail) -> bool:
     is_named = any(transcript.norm(at) in ("next", "lastly", "finally") for at in range(name.first - 3, name.first))
     is_titled_subject = name.body > name.first and transcript.marks[name.first] == STOP
-    return transcript.opens_line(name.first) or is_named or is_titled_subject or "admitted>" in transcript.concepts[name.stop : name.stop + 3]
+    return (
+        transcript.opens_line(name.first)
+        or is_named
+        or is_titled_subject
+        or "admitted>" in transcript.concepts[name.stop : name.stop + 3]
+    )
 
 
 def _opening_word(transcript: Transcript, vocabulary: Vocabulary, first: int) -> int:
@@ -150,6 +166,10 @@ def _opening_word(transcript: Transcript, vocabulary: Vocabulary, first: int) ->
     start = transcript.sentence_start(first, _CUE_REACH)
     if transcript.marks[start] == STOP:
         return start
-    while first > start and transcript.marks[first] != JOINED and transcript.norms[first - 1] in vocabulary.words["lead_ins"]:
+    while (
+        first > start
+        and transcript.marks[first] != JOINED
+        and transcript.norms[first - 1] in vocabulary.words["lead_ins"]
+    ):
         first -= 1
     return first

@@ -72,5 +72,9 @@ def _field_spans(transcript: Transcript, vocabulary: Vocabulary, detail: Detail)
         yield TokenSpan(first, last, given_tag, 1.0, RULE)
         yield TokenSpan(last, detail.stop, last_tag, 1.0, RULE)
     else:
-        is_given = detail.kind == NAME and detail.body == detail.first and transcript.norms[last] not in vocabulary.words["last"]
+        is_given = (
+            detail.kind == NAME
+            and detail.body == detail.first
+            and transcript.norms[last] not in vocabulary.words["last"]
+        )
         yield TokenSpan(first, detail.stop, given_tag if is_given else last_tag, 1.0, RULE)

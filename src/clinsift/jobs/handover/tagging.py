@@ -1,15 +1,15 @@
 """The default method: a CRF that sees what each word's clause is about, and a second opinion from word vectors."""
 
 from collections.abc import Hashable, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from clinsift.core import ModelError
 from clinsift.features.pairs import TokenSpan
 from clinsift.features.tokens import WORDS, TokenGroup, word_class_group
 from clinsift.jobs.handover import meaning, tags
-from clinsift.core import ModelError
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.transcript import COMMA, STOP, Transcript, Vocabulary
 from clinsift.learn.chain import Floats, marginals
@@ -39,7 +39,9 @@ def token_groups(vocabulary: Vocabulary) -> list[TokenGroup]:
         return TokenGroup(f"{column}@1", column, reach, lambda symbol: [f"{column}={symbol}"] if symbol else [])
 
     def paired(column: str) -> TokenGroup:
-        return TokenGroup(f"{column}@1", column, 0, lambda pair: [f"{column}={pair[0]}", f"{column}={pair[0]}|{pair[1]}"])
+        return TokenGroup(
+            f"{column}@1", column, 0, lambda pair: [f"{column}={pair[0]}", f"{column}={pair[0]}|{pair[1]}"]
+        )
 
     return [
         WORDS,
@@ -53,7 +55,7 @@ def token_groups(vocabulary: Vocabulary) -> list[TokenGroup]:
 
 
 def to_sequences(reading: Reading, vocabulary: Vocabulary) -> Sequences:
-    """Each stretch about one patient is a sequence. Identity details and known names are masked, so as not to be learned."""
+    """Each stretch about one patient is a sequence. Names are masked, so as not to be learned."""
     transcript, numbers = reading.transcript, vocabulary.numbers
     words, concepts, marks = list(transcript.norms), list(transcript.concepts), transcript.marks
     for at, word in enumerate(words):
@@ -122,9 +124,12 @@ class DefaultLabeller:
     `boosts` weigh each tag's probability, so that a rare field is not always outvoted by a common one.
     """
 
-    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, encoder: meaning.Encoder, weights: Floats, boosts: Floats) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, tagger: Tagger, encoder: meaning.Encoder, weights: Floats, boosts: Floats
+    ) -> None:
         self.vocabulary, self.tagger, self.encoder = vocabulary, tagger, encoder
         self.weights, self.boosts = weights, boosts
+        self._transitions = (tagger.transitions / 2).astype(np.float32)
         self._emissions = Emissions(tagger.groups, tagger.features, tagger.weights)
 
     def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
@@ -134,7 +139,8 @@ class DefaultLabeller:
         for words, emissions, starts, lengths in self._emissions.blocks(texts):
             inputs = self.encoder.encode({name: column[words] for name, column in columns.items()}, lengths)
             emissions += meaning.scores(inputs, self.weights)
-            blocks.append(marginals(emissions / 2, self.tagger.transitions / 2, 0 * self.boosts, starts, lengths))
+            emissions /= 2
+            blocks.append(marginals(emissions, self._transitions, 0 * self.boosts, starts, lengths))
         probabilities = np.concatenate(blocks)
         best = (probabilities * self.boosts).argmax(axis=1)
         numbers, scores = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
@@ -160,7 +166,9 @@ class DefaultLabeller:
         encoder = meaning.Encoder(vocabulary.language, checked_strings(parts, "meaning/concepts.json"))
         if parts["meaning/vectors.json"] != encoder.fingerprint:
             raise ModelError("it was trained with other word vectors than this release has. Train it again.")
-        weights = checked_array(parts, "meaning/weights.npy", np.float32, (meaning.VIEWS, encoder.size, len(tagger.tags)))
+        weights = checked_array(
+            parts, "meaning/weights.npy", np.float32, (meaning.VIEWS, encoder.size, len(tagger.tags))
+        )
         boosts = checked_array(parts, "tagger/boosts.npy", np.float32, (len(tagger.tags),))
         return cls(vocabulary, tagger, encoder, weights, boosts)
 

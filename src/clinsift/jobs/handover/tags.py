@@ -22,7 +22,8 @@ CLINICIANS = frozenset({CLINICIAN_GIVEN_NAMES, CLINICIAN})
 
 # Fields in which a relative's illness or medicine would be taken for the patient's.
 AILMENTS = frozenset(
-    "PatientIntroduction_" + name for name in ("AdmissionReason/Diagnosis", "ChronicCondition", "Disease/ProblemHistory")
+    "PatientIntroduction_" + name
+    for name in ("AdmissionReason/Diagnosis", "ChronicCondition", "Disease/ProblemHistory")
 )
 PATIENTS_OWN = AILMENTS | {MEDICINE}
 

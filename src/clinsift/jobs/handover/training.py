@@ -13,9 +13,9 @@ from clinsift.jobs.handover.examples import built_in_examples
 from clinsift.jobs.handover.form import Form, standard_form
 from clinsift.jobs.handover.reading import as_spoken, labels_at, read
 from clinsift.jobs.handover.transcript import Vocabulary
+from clinsift.learn.emissions import Sequences
+from clinsift.learn.encoder import vocabulary as shared_features
 from clinsift.learn.fit import fit_tagger
-from clinsift.learn.encoder import tagger_vocabulary
-from clinsift.learn.emissions import Emissions, Sequences
 from clinsift.learn.tagger import OUTSIDE, Tagger
 
 Gold = Sequence[Annotated[Any]]
@@ -47,8 +47,10 @@ def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Prog
     groups = tagging.token_groups(vocabulary)
     # Counting each gold text once keeps a word that only one handover has, perhaps a name, out of the model.
     once = [*range(0, 2 * len(gold), 2), *range(2 * len(gold), len(texts))]
-    features = tagger_vocabulary(groups, [texts[at] for at in once], [answers[at] for at in once])
-    tagger = fit_tagger(groups, texts, answers, features=features, l1=_L1, l2=_L2, iterations=_ITERATIONS, progress=progress)
+    features = shared_features(groups, [texts[at] for at in once], [answers[at] for at in once])
+    tagger = fit_tagger(
+        groups, texts, answers, features=features, l1=_L1, l2=_L2, iterations=_ITERATIONS, progress=progress
+    )
     counts = Counter(tag for text in answers for tag in text)
     commonest = max((count for tag, count in counts.items() if tag != OUTSIDE), default=1)
     boosts = [1, *((commonest / counts[tag]) ** _RARITY_POWER for tag in tagger.tags[1:])]
@@ -69,7 +71,11 @@ def _examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Iterator[Annota
         transcript = vocabulary.read(annotated.document.text)
         seen.update(transcript.norms)
         labels = labels_at(annotated.mentions, transcript.starts)
-        own.update(word for word, label in zip(transcript.norms, labels, strict=True) if label != tags.NA and label not in standard)
+        own.update(
+            word
+            for word, label in zip(transcript.norms, labels, strict=True)
+            if label != tags.NA and label not in standard
+        )
     claimed = {word for word, count in own.items() if 2 * count > seen[word]} - vocabulary.never_names
     for example in built_in_examples(vocabulary.language):
         if not claimed or claimed.isdisjoint(vocabulary.read(example.document.text).norms):
@@ -83,7 +89,9 @@ def train_ecnu(
     describer, labelled = ecnu.Describer(vocabulary), []
     for annotated in gold:
         tokens, sequences = describer.sequences(read(annotated.document.text, vocabulary))
-        labelled.append((sequences, [tagging.tag_name(label) for label in labels_at(annotated.mentions, tokens.starts)]))
+        labelled.append(
+            (sequences, [tagging.tag_name(label) for label in labels_at(annotated.mentions, tokens.starts)])
+        )
     chosen = _select_features(labelled, progress) if select else {OUTSIDE: ecnu.FEATURES}
     votes = Counter({ecnu.FEATURES: 0})
     votes.update(chosen.values())

@@ -71,7 +71,9 @@ class Vocabulary:
         self.pronouns = self.words["male_pronouns"] | self.words["female_pronouns"]
         self.relatives = self.words["relatives"] | self.words["male_relatives"] | self.words["female_relatives"]
         plain = ("not_names", "glue", "fillers", "male_nouns", "female_nouns", "staff", "units", "teams")
-        self.never_names = self.titles.union(self.pronouns, self.relatives, self.numbers, *(self.words[name] for name in plain))
+        self.never_names = self.titles.union(
+            self.pronouns, self.relatives, self.numbers, *(self.words[name] for name in plain)
+        )
         self.only_names = self.names - self.never_names
         self._concepts: PhraseTable[str] = PhraseTable()
         self._cues: PhraseTable[str] = PhraseTable()
@@ -107,7 +109,9 @@ class Vocabulary:
                 concepts[first:stop] = [concept] * (stop - first)
         cues = [TokenSpan(*cue) for cue in self._cues.find(norms, 0, len(norms))]
         starts, ends = [tokens.starts[at] for at in kept], [tokens.ends[at] for at in kept]
-        return Transcript(text, words, norms, marks, starts, ends, concepts, cues, not text.islower() and not text.isupper())
+        return Transcript(
+            text, words, norms, marks, starts, ends, concepts, cues, not text.islower() and not text.isupper()
+        )
 
     def _is_abbreviation(self, norm: str) -> bool:
         return norm in self.titles or (len(norm) == 1 and norm.isalpha())
@@ -115,7 +119,7 @@ class Vocabulary:
 
 def _word_lists(language: Language, name: str) -> dict[str, frozenset[str]]:
     """A long list goes on over several rows."""
-    lists = defaultdict(list)
+    lists: dict[str, list[str]] = defaultdict(list)
     for key, words in language.rows(f"handover/{name}.tsv"):
         lists[key] += words.split(" ")
     return {key: frozenset(words) for key, words in lists.items()}

@@ -22,7 +22,11 @@ _PARENT_REACH = 8
 def identity_entry(reading: Reading, vocabulary: Vocabulary, span: TokenSpan) -> Entry:
     detail, transcript = reading.found[span], reading.transcript
     is_name = span.label not in (tags.AGE, tags.BED, tags.ROOM)
-    value = written(transcript, max(span.first, detail.body), span.stop, vocabulary.words["name_particles"]) if is_name else detail.value
+    value = (
+        written(transcript, max(span.first, detail.body), span.stop, vocabulary.words["name_particles"])
+        if is_name
+        else detail.value
+    )
     return Entry(span.label, span.first, span.stop, value, review=[detail.doubt] if detail.doubt else [])
 
 
@@ -61,9 +65,18 @@ def _phrases(transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[Tok
     function, phrases = vocabulary.words["function"], list[TokenSpan]()
     for span in (span for span in spans if span.label != tags.GENDER):
         last = phrases[-1] if phrases and phrases[-1].label not in _READ_BY_RULES else None
-        if last and span.label not in _READ_BY_RULES and transcript.runs_on(last.stop) and transcript.runs_on(span.first):
+        if (
+            last
+            and span.label not in _READ_BY_RULES
+            and transcript.runs_on(last.stop)
+            and transcript.runs_on(span.first)
+        ):
             between = transcript.norms[last.stop : span.first]
-            is_bridged = len(between) == 1 and between[0] != "and" and (between[0] in function or between[0] in vocabulary.pronouns)
+            is_bridged = (
+                len(between) == 1
+                and between[0] != "and"
+                and (between[0] in function or between[0] in vocabulary.pronouns)
+            )
             is_one_term = not between and transcript.concepts[last.stop - 1] == transcript.concepts[span.first] != ""
             is_one_list = len(between) < 2 and transcript.norms[last.stop] in ("or", "nor")
             if (is_bridged and span.label == last.label) or is_one_term or is_one_list:
@@ -98,7 +111,9 @@ def _clean_text(transcript: Transcript, vocabulary: Vocabulary, first: int, stop
 
 def _shares_negation(transcript: Transcript, vocabulary: Vocabulary, previous: Entry, entry: Entry) -> bool:
     """The vomiting of "no pain, nausea or vomiting"."""
-    is_negated = transcript.norms[previous.first] in vocabulary.words["negations"] or "may be negated" in previous.review
+    is_negated = (
+        transcript.norms[previous.first] in vocabulary.words["negations"] or "may be negated" in previous.review
+    )
     between = transcript.norms[previous.stop : entry.first]
     is_listed = between in (["and"], ["or"], ["nor"]) or (not between and transcript.marks[entry.first] == COMMA)
     return is_negated and is_listed and previous.stop <= entry.first and transcript.concepts[entry.first] in _AILMENTS
@@ -116,18 +131,37 @@ def _past_denial(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> i
 
 
 def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
-    return transcript.runs_on(at) and all(
-        norm in vocabulary.numbers or norm == "point" or norm[-1].isdigit() for norm in transcript.norms[at - 1 : at + 1]
-    )
+    """Whether a value that starts or stops here would part "a hundred and ten", "120 over 80" or "6 out of 10"."""
+
+    def is_number(place: int) -> bool:
+        return (norm := transcript.norm(place)) in vocabulary.numbers or norm[-1:].isdigit()
+
+    if not transcript.runs_on(at):
+        return False
+    for first, stop in ((at, at), (at - 1, at), (at, at + 1), (at - 2, at), (at - 1, at + 1), (at, at + 2)):
+        if is_number(first - 1) and is_number(stop):
+            link = " ".join(transcript.norms[first:stop])
+            is_large = vocabulary.numbers.get(transcript.norms[first - 1], 0) >= 100
+            return link in ("", "point", "over", "out of", "to") or (link == "and" and is_large)
+    return False
 
 
 def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
     """Say which medicine a dose, or which procedure a time, is about, where only one is near it in its sentence."""
-    at_word = {at: entry for entry in entries if entry.role in (tags.MEDICINE, tags.PROCEDURE) for at in (entry.first, entry.stop - 1)}
+    at_word = {
+        at: entry
+        for entry in entries
+        if entry.role in (tags.MEDICINE, tags.PROCEDURE)
+        for at in (entry.first, entry.stop - 1)
+    }
     for entry in entries if at_word else ():
         if parent_role := tags.PARENTS.get(entry.role):
             first, stop = transcript.sentence_start(entry.first, _PARENT_REACH), entry.stop
             while stop < min(entry.stop + _PARENT_REACH, len(transcript)) and transcript.marks[stop] != STOP:
                 stop += 1
-            near = {at_word[at].medication.drug if at_word[at].medication else at_word[at].value for at in range(first, stop) if at in at_word and at_word[at].role == parent_role}
+            near = {
+                at_word[at].medication.drug if at_word[at].medication else at_word[at].value
+                for at in range(first, stop)
+                if at in at_word and at_word[at].role == parent_role
+            }
             entry.about = next(iter(near)) if len(near) == 1 and next(iter(near)) not in entry.value else None
