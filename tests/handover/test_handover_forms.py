@@ -31,6 +31,8 @@ def who(form):
         ("Bed 1, Tom Baker, seen by Dr Maria Lopez, who is 40 years old.", "|1|Tom|Baker|||"),
         ("This is Sarah handing over. Bed 6, Kofi Mensah, 29.", "|6|Kofi|Mensah|29||"),
         ("Bed 10, Edna Price, 80. She shares with the lady in bed 11.", "|10|Edna|Price|80|female|"),
+        ("Bay two, bed C, Mr Gonzales, 68 y/o, pt of Dr Hall, full code.", "2|C||Gonzales|68|male|Hall"),
+        ("Hello, I'm Grace Kelly. Starting with bed 1, Harold Jenkins. He's 91.", "|1|Harold|Jenkins|91|male|"),
         ("Bed 4 or 5, Tom Baker.", "|5?|Tom|Baker|||"),
         ("7. Tom Baker, 40, under Dr Ng.", "|7?|Tom|Baker|40||Ng"),
     ],
@@ -50,6 +52,7 @@ def test_identity(forms, say, text, expected):
         ("Allergic to penicillin and latex. Warfarin is on hold.", "listed", ["penicillin", "latex"]),
         ("She has a codeine allergy.", "listed", ["codeine"]),
         ("No allergies except morphine.", "listed", ["morphine"]),
+        ("Allergic to nuts but not to penicillin.", "listed", ["nuts", "not allergic to penicillin"]),
         ("Possibly allergic to codeine.", "listed", ["codeine?"]),
         ("She is not allergic to penicillin.", "unknown", ["not allergic to penicillin"]),
         ("I am not sure about allergies.", "unknown", ["not established?"]),
@@ -72,6 +75,11 @@ def test_nothing_crosses_between_patients(forms, say, handover_examples):
     assert who(third) == "|7||Alvarez||female|"
     assert [form.get("Allergies") for form in (first, second, third)] == [["penicillin"], ["no known allergies"], None]
     assert ["Medicines" in form for form in (first, second, third)] == [True, False, False]
+
+
+def test_a_name_and_an_age_start_a_new_patient_without_punctuation(forms):
+    first, second = forms("dennis hall seventy nine has a drain yusuf khan fifty one is allergic to latex")
+    assert (who(first), who(second), "Allergies" in first) == ("||Dennis|Hall|79||", "||Yusuf|Khan|51||", False)
 
 
 def test_coming_back_to_a_patient(handover, forms):

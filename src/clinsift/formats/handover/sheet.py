@@ -69,7 +69,7 @@ def _allergy_badge(result: Handover, record: HandoverForm) -> str:
 
 
 def _row(row: Row) -> str:
-    values = "".join(map(_value, row.values)) or '<dd class="quiet">not mentioned</dd>'
+    values = "".join(map(_value, row.values)) or '<dd class="quiet">not found</dd>'
     size = "short" if row.field.role in tags.IDENTITY or row.field.role == tags.GENDER else "long"
     return f'<div class="{size}"><dt>{_text(row.field.heading)}</dt>{values}</div>'
 

@@ -39,9 +39,7 @@ def _table(form: Form, record: HandoverForm, width: int) -> Table:
     table.add_column(ratio=1, overflow="fold")
     for _, rows in sections(form, record):
         for field, values in rows:
-            table.add_row(
-                printable(field.heading), Text("\n").join(map(_value, values)) or Text("not mentioned", "dim")
-            )
+            table.add_row(printable(field.heading), Text("\n").join(map(_value, values)) or Text("not found", "dim"))
         table.add_section()
     unplaced = [passage.text for passage in record.unplaced]
     notes = (

@@ -14,6 +14,7 @@ ALLERGY_CUES = frozenset({"no_allergy", "unknown_allergy", "allergic_to", "aller
 _NO_ALLERGIES, _NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
 _RELATIVE_REACH = 5
 _MAYBE_MEDICINE = "may be a medicine, not an allergy"
+_UNNAMED = "not established"
 _MAX_LIST_WORDS = 30
 
 
@@ -31,6 +32,8 @@ def read_allergies(
         if is_about_relative(transcript, vocabulary, entry.first):
             entry.review.append("may be about a relative")
     statuses = {status for _, status in found}
+    if LISTED in statuses:  # "her allergy band is on" then adds nothing
+        found = [(entry, status) for entry, status in found if entry.value != _UNNAMED]
     if {LISTED, NONE_KNOWN} <= statuses:
         for entry, status in found:
             if status == NONE_KNOWN:
@@ -107,6 +110,10 @@ def _read_cue(
                 max(stop, cue.stop) if number == len(items) - 1 else stop,
             )
             yield entry(*span, transcript.text_of(first, stop), doubt), LISTED
+        at = items[-1][1] + (transcript.norm(items[-1][1]) == "but")
+        if transcript.norm(at) == "not" and transcript.marks[at] != STOP:  # "but not to penicillin"
+            for first, stop, _ in _allergens(transcript, vocabulary, at + 1, limit, sure=False):
+                yield entry(at, stop, "not allergic to " + transcript.text_of(first, stop)), UNKNOWN
     elif (
         (after or is_question)
         and cue.stop < limit
@@ -115,7 +122,7 @@ def _read_cue(
     ):
         yield entry(cue.first, cue.stop + 1, _NO_ALLERGIES), NONE_KNOWN
     else:
-        yield entry(cue.first, cue.stop, "not established", "allergies are mentioned, but none is named"), UNKNOWN
+        yield entry(cue.first, cue.stop, _UNNAMED, "allergies are mentioned, but none is named"), UNKNOWN
 
 
 def _is_allergen(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:

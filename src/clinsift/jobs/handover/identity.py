@@ -157,11 +157,14 @@ class _Search:
             transcript.norms[at].upper() if len(transcript.norms[at]) == 1 and transcript.norms[at].isalpha() else ""
         )
         if prefix and transcript.marks[at + 1 : at + 2] != [JOINED]:
-            return None
-        place = self._bare_number(kind, at + bool(prefix))
+            is_lettered = prefix in "ABCDEFGH" and transcript.marks[at] != JOINED and self._is_letter(at)
+            place = Detail(kind, at, at + 1, "") if is_lettered else None
+        else:
+            place = self._bare_number(kind, at + bool(prefix))
         if place is None:
             return None
-        if self._is_elsewhere(cue.first):
+        names_follow = self.names.is_name(place.stop) and transcript.marks[place.stop] != STOP
+        if self._is_elsewhere(cue.first) and not (names_follow and transcript.cased and transcript.marks[place.stop]):
             self.taken.update(range(cue.first, place.stop))
             return None
         return replace(place, first=cue.first, value=prefix + place.value)

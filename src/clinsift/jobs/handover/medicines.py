@@ -16,6 +16,7 @@ from clinsift.jobs.handover.values import REVIEW_BELOW
 ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
 
 _NOT_THE_PATIENTS = "other_person"
+_ALLERGY_REACH = range(1, 6)
 _GIVING = ("given", "gave", "had", "received", "administered")
 
 
@@ -49,6 +50,8 @@ def with_medicines(entries: list[Entry], medicines: list[Entry]) -> list[Entry]:
         if status == "allergy":
             kept.append(Entry(ALLERGY, entry.first, entry.stop, entry.medication.drug, review=["may be an allergy"]))
         elif role == MEDICINE or entry.medication.match in ("exact", "class"):
+            if not entry.medication.dosage and any(roles.get(entry.first - back) == ALLERGY for back in _ALLERGY_REACH):
+                entry.review += ["may be an allergy"] * (not entry.medication.status_cues)
             kept.append(entry)
     return kept
 

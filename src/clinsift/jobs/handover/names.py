@@ -39,9 +39,12 @@ class NameReader:
                     break
             stop += 1
         looks = [self._look(at) for at in range(first, stop)]
+        has_name = not self.vocabulary.names.isdisjoint(transcript.norms[first:stop])
         if _YES in looks and (anchored or looks[0] == _YES or len(looks) > 1):
             return stop
-        return stop if looks and (titled or (anchored and len(looks) == 2 and self._closes(stop))) else first
+        return (
+            stop if looks and (titled or (anchored and len(looks) == 2 and has_name and self._closes(stop))) else first
+        )
 
     def run_to(self, stop: int) -> int:
         """Return where the name that stops here starts, or `stop` if there is none."""
@@ -73,13 +76,13 @@ class NameReader:
         return stop if stop == end + 2 and self.is_name(end + 1) else min(end + 1, stop)
 
     def full_name_starts(self) -> Iterator[int]:
-        """Yield where a name opens a sentence, or two names are followed by a reason for admission."""
+        """Yield where a name opens a sentence, or two names are followed by an age or an admission."""
         transcript, names = self.transcript, self.vocabulary.names
         for at in [at for at, norm in enumerate(transcript.norms) if norm in names]:
             if (self.is_name(at) and not self.is_name(at - 1)) or transcript.marks[at] == STOP:
                 stop = self.run_from(at, anchored=False)
-                is_admitted = "admitted>" in transcript.concepts[stop : stop + 3]
-                if stop > at + 1 and (transcript.marks[at] == STOP or is_admitted):
+                is_introduced = "admitted>" in transcript.concepts[stop : stop + 3] or self._closes(stop, firmly=True)
+                if stop > at + 1 and (transcript.marks[at] == STOP or is_introduced):
                     yield at
 
     def value(self, first: int, stop: int) -> str:

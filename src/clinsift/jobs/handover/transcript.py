@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from clinsift.features.pairs import TokenSpan
 from clinsift.lang import Language
 from clinsift.lang.tokens import phrase_key, tokenize
-from clinsift.lang.word_classes import WordClasses
+from clinsift.lang.word_classes import RARITY, WordClasses
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
 from clinsift.terms.term import TermList
@@ -15,6 +15,7 @@ from clinsift.terms.term import TermList
 # What stands before a word.
 SPACE, JOINED, COMMA, COLON, STOP = "", "-", ",", ":", "."
 
+_COMMON = 3  # a word up to this rarity is a name only if it is listed as one
 _MARKS = {**dict.fromkeys(",()[]|-", COMMA), **dict.fromkeys(".!?;•*…", STOP), ":": COLON, "=": COLON}
 
 
@@ -64,7 +65,8 @@ class Vocabulary:
         self.lexicon = Lexicon(language, terms)
         self.words = _word_lists(language, "words") | _word_lists(language, "names")
         similar = _word_lists(language, "similar")
-        self.names = similar.pop("name") | self.words["given"] | self.words["last"]
+        rare = (name for name in similar.pop("name") if not (known := word_classes.of(name)) or known[RARITY] > _COMMON)
+        self.names = self.words["given"].union(self.words["last"], rare)
         self.near_concept = {word: concept for concept, words in similar.items() for word in words}
         self.numbers = {word: int(value) for word, value in language.rows("handover/numbers.tsv")}
         self.titles = self.words["doctor_titles"] | self.words["male_titles"] | self.words["female_titles"]

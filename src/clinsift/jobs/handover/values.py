@@ -40,7 +40,9 @@ def text_entries(
             floor = span.stop
             continue
         is_relatives = is_about_relative(transcript, vocabulary, span.stop - 1)
-        if _is_scrap(transcript, vocabulary, span) or (is_relatives and span.label in tags.PATIENTS_OWN):
+        if _is_scrap(transcript, vocabulary, span) or (
+            is_relatives and (span.label in tags.PATIENTS_OWN or span.score < REVIEW_BELOW)
+        ):
             continue
         qualifier = qualifier_before(transcript, vocabulary, span.first)
         first = qualifier if qualifier is not None and qualifier >= floor else span.first
@@ -83,7 +85,8 @@ def _phrases(transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[Tok
                 surer = max(last, span, key=lambda piece: piece.score * (piece.stop - piece.first))
                 phrases[-1] = TokenSpan(last.first, span.stop, surer.label, surer.score)
                 continue
-            if not between and transcript.norms[last.stop - 1] in function:
+            is_unfinished = transcript.norms[last.stop - 1] in function
+            if not between and is_unfinished and not _is_scrap(transcript, vocabulary, last._replace(score=1)):
                 phrases[-1] = last._replace(stop=span.stop)
         phrases.append(span)
     return phrases
@@ -147,7 +150,7 @@ def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> boo
 
 
 def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
-    """Say which medicine a dose, or which procedure a time, is about, where only one is near it in its sentence."""
+    """Say which medicine a dose, or which procedure a time, is about, where it follows one or only one is near."""
     at_word = {
         at: entry
         for entry in entries
@@ -157,8 +160,16 @@ def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
     for entry in entries if at_word else ():
         if parent_role := tags.PARENTS.get(entry.role):
             first, stop = transcript.sentence_start(entry.first, _PARENT_REACH), entry.stop
+            follows = at_word.get(entry.first - 1)
             while stop < min(entry.stop + _PARENT_REACH, len(transcript)) and transcript.marks[stop] != STOP:
                 stop += 1
+            if (
+                follows
+                and follows.role == parent_role
+                and transcript.runs_on(entry.first)
+                and entry.stop not in at_word
+            ):
+                first, stop = entry.first - 1, entry.first
             near = {
                 at_word[at].medication.drug if at_word[at].medication else at_word[at].value
                 for at in range(first, stop)
