@@ -34,7 +34,7 @@ class Transcriber:
             padding="longest" if len(samples) > processor.feature_extractor.n_samples else "max_length",
         )
         language = {"language": "en"} if getattr(whisper.generation_config, "is_multilingual", False) else {}
-        tokens = whisper.generate(**inputs, return_timestamps=True, **language)
+        tokens = whisper.generate(**inputs, return_timestamps=True, num_beams=1, **language)
         return str(processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
 
     @cached_property
