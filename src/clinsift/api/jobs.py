@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from clinsift.core import Annotated, Document, ModelError, TrainingOptions
+from clinsift.jobs.causes import job as causes
 from clinsift.jobs.medications import job as medications
 from clinsift.lang import Language
 from clinsift.scoring import Comparison
@@ -40,7 +41,7 @@ class Job(Protocol):
     def compare(self, extractor: Any, gold: Gold, whole: Gold) -> Iterable[Comparison]: ...
 
 
-JOBS: dict[str, Job] = {"medications": medications}
+JOBS: dict[str, Job] = {"medications": medications, "causes": causes}
 
 
 def get_job(name: str) -> Job:

@@ -9,7 +9,7 @@ from importlib.resources.abc import Traversable
 
 from clinsift.core import ClinsiftError
 
-LANGUAGE_CODES = ("en",)
+LANGUAGE_CODES = ("en", "fr", "ru")
 
 
 @dataclass(frozen=True)
