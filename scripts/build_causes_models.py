@@ -1,0 +1,126 @@
+"""Rebuild the built-in cause-of-death models:  python scripts/build_causes_models.py DATA_FOLDER [LANGUAGE...]"""
+
+import csv
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+import yaml
+
+import clinsift
+from clinsift.jobs.causes import icd
+
+TARGET = Path(__file__).parents[1] / "src/clinsift/models"
+Phrase = tuple[str, str]  # text and code
+
+_BRACKETED = re.compile(r"\([^()]*(\)|(?=,)|$)|\[[^\]]*\]")
+_CROSS_REFERENCE = re.compile(r" - voir[^,]*|\*\*\*.*?\*\*\*")
+# WHO codes these otherwise than the US modification does, under the same number or none.
+_CM_TO_WHO = {
+    "A90": "A97.9", "A91": "A97.2", "C4A": "C44.9", "C7A": "C80.9", "C7B": "C79.9", "C80.1": "C80.9", "D49": "D48.9",
+    "I16": "I10", "I25.7": "I25.8", "I21.A": "I21.9", "K85.9": "K85.9", "M1A": "M10.9", "N18.6": "N18.5",
+    "R65.20": "R65.1", "R65.21": "R57.2", "T14.91": "X84", "T07": "T07", "X58": "X59.9",
+}  # fmt: skip
+_CM_ONLY = ("E08", "E09", "Z3A", "Z68", "Y92", "Y93", "Y99", "V00", "D3A", "O9A", "R29.7", "R40.2")
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def ruccod(data: Path, *, held_out: bool) -> list[Phrase]:
+    """Every fifth document is held out: it is scored, and never trained or tuned on."""
+    table = rows(data / "russian/ruccod-train.csv")
+    return [(row["text"], row["code"]) for row in table if (int(row["doc"]) % 5 == 0) == held_out]
+
+
+def with_subcategories(phrases: list[Phrase]) -> list[Phrase]:
+    """RuCCoD often gives only the category: take the subcategory that the same words got elsewhere."""
+    given: dict[Phrase, Counter[str]] = defaultdict(Counter)
+    for text, code in phrases:
+        if len(code) > 3:
+            given[text.lower().strip(), code[:3]][code] += 1
+    fuller = ((text, code, given.get((text.lower().strip(), code))) for text, code in phrases)
+    return [(text, others.most_common(1)[0][0] if others else code) for text, code, others in fuller]
+
+
+def titled(text: str, code: str) -> Iterator[Phrase]:
+    """A category's title describes its residual subcategory, if it has one."""
+    who = icd.who_code(code)
+    if who and (icd.completed(who) == who or icd.completed(who).endswith(".9")):
+        yield _BRACKETED.sub(" ", _CROSS_REFERENCE.sub("", text)), who
+
+
+def english(data: Path) -> Iterator[Phrase]:
+    for code, title in icd.titles().items():
+        yield from titled(title, code)
+    for text, code in _cm_phrases(data / "icd10cm-index"):
+        if not code.startswith(_CM_ONLY):
+            same = next((who for start, who in _CM_TO_WHO.items() if code.startswith(start)), code)
+            yield from titled(text, same)
+
+
+def _cm_phrases(folder: Path) -> Iterator[Phrase]:
+    for name in ("Index.csv", "ExternalIndex.csv", "Drugs.csv"):
+        path: list[str] = []
+        for row in rows(folder / name):
+            # A heading lists its word's forms ("Failure, failed"), and the first stands for all.
+            path[int(row["Level"]) :] = [row["Term"].split(",")[0]]
+            if code := row.get("Code") or row.get("PoisoningAccidental"):
+                # Deep entries mostly spell out the fifth to seventh characters, which WHO does not have.
+                if len(path) <= 3 or (len(path) == 4 and len(code) <= 5):
+                    yield " ".join(["poisoning"] * (name == "Drugs.csv") + path), code
+    yield from _neoplasms(ElementTree.parse(folder / "neoplasm-2025.xml").findall(".//mainTerm/term"), "")
+
+
+def _neoplasms(terms: list[ElementTree.Element], above: str) -> Iterator[Phrase]:
+    behaviours = {"2": "cancer", "3": "metastasis", "4": "cancer in situ", "5": "benign tumour", "6": "tumour"}
+    for term in terms:
+        site = f"{above} {(term.findtext('title') or '').split(',')[0]}"
+        for cell in term.findall("cell"):
+            if cell.get("col") in behaviours and cell.text:
+                yield f"{behaviours[cell.attrib['col']]} {site}", cell.text
+        yield from _neoplasms(term.findall("term"), site)
+
+
+def french(data: Path) -> Iterator[Phrase]:
+    for line in (data / "french/cim_10_atih_2019.tsv").read_text(encoding="utf-8").splitlines():
+        code, *_, title = line.split("\t")
+        if len(code.strip()) <= 4 or code[0] not in "FMVWXY":  # those extensions only repeat the title
+            yield from titled(title, code)
+    for row in rows(data / "french/index.csv"):
+        yield from titled(row["text"], row["code"])
+
+
+def russian(data: Path) -> Iterator[Phrase]:
+    titles = yaml.safe_load((data / "russian/mkb10-titles.yaml").read_text(encoding="utf-8"))
+    for code, title in titles.items():
+        if "-" not in code and (len(code) <= 5 or code[0] not in "FMVWXY"):
+            yield from titled(title, code)
+
+
+def sources(data: Path, lang: str) -> dict[str, list[Phrase]]:
+    """What a built-in model learns from besides its dictionary, as training settings."""
+    reference = list({"en": english, "fr": french, "ru": russian}[lang](data))
+    observed = with_subcategories(ruccod(data, held_out=False)) if lang == "ru" else []
+    return {"reference": reference, "observed": observed}
+
+
+def build(data: Path, lang: str, method: str = "default") -> clinsift.Model:
+    # The API wants some gold. A certificate without lines adds nothing to the sources.
+    blank = clinsift.Annotated(clinsift.Document("blank", ""), job="causes")
+    return clinsift.train("causes", [blank], lang=lang, method=method, **sources(data, lang))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    for language in sys.argv[2:] or ("en", "fr", "ru"):
+        target = TARGET / f"causes-{language}.model"
+        build(Path(sys.argv[1]) / "causes", language).save(target)
+        target.chmod(0o644)
+        print(f"{target}: {target.stat().st_size / 1e6:.1f} MB")

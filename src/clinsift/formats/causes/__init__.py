@@ -1,0 +1,1 @@
+"""Files of death certificates, their codes and their summaries."""

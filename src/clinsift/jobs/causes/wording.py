@@ -1,0 +1,135 @@
+"""How certifiers write: turning text into terms, whatever its case, accents, endings and abbreviations."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from clinsift.lang import Language
+from clinsift.lang.tokens import tokenize
+from clinsift.terms.phrases import PhraseTable
+
+Terms = tuple[str, ...]
+Lists = Mapping[str, Sequence[str]]
+
+WORD, STOP, MARK, TIME = "word", "stop", "mark", "time"
+_ROLES = (STOP, TIME, "and", "with", "due_to", "causing", "negation", "denial")
+_SIGNS = {**dict.fromkeys(",;.:/\\|()[]\n•", MARK), "+": "and", "&": "and", ">": "causing", "→": "causing"}
+_SHORTEST_STEM = 3
+# Every negation reads as this one term, so that "without bleeding" differs from "with bleeding".
+_WITHOUT = ("¬",)
+
+
+class Unit(NamedTuple):
+    """A word, a set phrase or a sign. `stems` are what was written, and `terms` what it means."""
+
+    role: str
+    stems: Terms
+    terms: Terms
+    start: int
+    end: int
+
+
+def word_lists(language: Language) -> dict[str, list[str]]:
+    """Read a language's lists. Each synonym is kept as `variant>word`."""
+    lists = {name: phrases.split("|") for name, phrases in language.rows("causes/words.tsv")}
+    rows = language.rows("causes/synonyms.tsv")
+    return lists | {"synonyms": [f"{variant}>{word}" for word, variants in rows for variant in variants.split("|")]}
+
+
+class Wording:
+    def __init__(self, lists: Lists) -> None:
+        self.lists = lists
+        self._spellings = [rule.partition(">")[::2] for rule in lists["spelling"]]
+        self._endings = sorted({self._folded(ending) for ending in lists["endings"]}, key=len, reverse=True)
+        self.stem = lru_cache(maxsize=1 << 16)(self._stem)
+        self._phrases: PhraseTable[tuple[str, Terms]] = PhraseTable()
+        for role in _ROLES:
+            for phrase in lists[role]:
+                stems = self.stems(phrase)
+                self._phrases.add(stems, (role, {"negation": _WITHOUT, "denial": stems}.get(role, ())))
+        for variant, _, word in (synonym.partition(">") for synonym in lists["synonyms"]):
+            meaning = (self.stem(part) for part in word.split() if part not in lists[STOP] or len(part) == 1)
+            self._phrases.add(self.stems(variant) or (variant,), (WORD, tuple(meaning)))
+
+    def stems(self, text: str) -> Terms:
+        return tuple([self.stem(norm) for norm in tokenize(text).norms if norm[0].isalnum()])
+
+    def terms(self, text: str) -> Terms:
+        return terms_of(self.units(text))
+
+    def term_set(self, *names: str) -> frozenset[str]:
+        """The terms of the named lists' entries that have just one."""
+        entries = ((entry, self.terms(entry)) for name in names for entry in self.lists[name])
+        return frozenset(entry if entry[-1].isdigit() else terms[0] for entry, terms in entries if len(terms) == 1)
+
+    def units(self, text: str) -> list[Unit]:
+        tokens = tokenize(text.replace("\n", ";"))
+        stems, starts, ends = [], [], []
+        for norm, start, end in zip(tokens.norms, tokens.starts, tokens.ends, strict=True):
+            if norm[0].isalnum() or norm == "#" or (norm in _SIGNS and not _is_inside_term(text, start, stems)):
+                stems.append(self.stem(norm))
+            elif norm == "-" and text[start - 1 : end + 1] == " - ":
+                stems.append(",")
+            else:
+                continue
+            starts.append(start)
+            ends.append(end)
+        known = {first: (stop, meaning) for first, stop, meaning in self._phrases.find(stems, 0, len(stems))}
+        units, first = [], 0
+        while first < len(stems):
+            stem = stems[first]
+            if first in known:
+                stop, (role, terms) = known[first]
+                units.append(Unit(role, tuple(stems[first:stop]), terms, starts[first], ends[stop - 1]))
+            elif stem in _SIGNS:
+                stop = first + 1
+                units.append(Unit(_SIGNS[stem], (), (), starts[first], ends[first]))
+            else:
+                stop = first + 1
+                units.append(Unit(WORD, (stem,), (stem,), starts[first], ends[first]))
+            first = stop
+        return _without_intervals(units)
+
+    def _folded(self, word: str) -> str:
+        if not word.isascii():
+            word = "".join(part for part in unicodedata.normalize("NFKD", word) if not unicodedata.combining(part))
+        for old, new in self._spellings:
+            word = word.replace(old, new)
+        return word
+
+    def _stem(self, word: str) -> str:
+        if len(word) <= _SHORTEST_STEM and word.isascii():
+            return word
+        word = self._folded(word) or word
+        for ending in self._endings:
+            if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+                return word[: -len(ending)]
+        return word
+
+
+def terms_of(units: Sequence[Unit]) -> Terms:
+    return tuple([term for unit in units for term in unit.terms])
+
+
+def stems_of(units: Sequence[Unit]) -> Terms:
+    return tuple([stem for unit in units for stem in unit.stems])
+
+
+def _is_inside_term(text: str, at: int, before: Sequence[str]) -> bool:
+    """The dot of "E. coli" and the slash of "s/p" or "AC/FA" do not part two causes."""
+    if not before or text[at] not in "./" or not before[-1].isalnum():
+        return False
+    if text[at] == ".":
+        return len(before[-1]) == 1 and before[-1].isalpha() and text[at + 1 : at + 3].strip().islower()
+    return len(before[-1]) == 1 or before[-1] == "ac"
+
+
+def _without_intervals(units: list[Unit]) -> list[Unit]:
+    """Blank dates, and the number that goes with a unit of time."""
+    for at, unit in enumerate(units):
+        if unit.role == WORD and unit.stems[0][0].isdigit() and len(unit.stems) == 1:
+            is_date = len(unit.stems[0]) >= 4
+            if is_date or (at + 1 < len(units) and units[at + 1].role == TIME):
+                units[at] = unit._replace(role=TIME, terms=())
+    return [unit for unit in units if unit.role != TIME]
