@@ -1,15 +1,16 @@
 """From linked spans to medication events."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.dosage import RegimenReader
-from clinsift.jobs.medications.doses import daily_total
+from clinsift.jobs.medications.dosage.regimen import RegimenReader
+from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
-from clinsift.jobs.medications.status import Verdict
+from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang.tokens import Tokens
 
 _SURE = 0.7  # a drug or link that scores less goes to review
@@ -18,6 +19,7 @@ _NAME_DOUBTS = {
     "partial": "only part of the name is known",
     "unknown": "the name is not in the term list",
 }
+_NAME_TYPES = {"generic": "substance", "brand": "trade", "class": "class"}
 
 Links = Sequence[tuple[Candidate, float]]
 
@@ -65,10 +67,9 @@ def build_result(
             groups[-1].append(drug)
         else:
             groups.append([drug])
-    unclaimed = _unclaimed_doses(scene, used)
+    claimed = {token for at in (*used, *scene.drugs) for token in range(spans[at].first, spans[at].stop)}
     events = tuple(
-        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, group[-1] in unclaimed)
-        for group in groups
+        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, claimed) for group in groups
     )
     sections = [scene.note.sections[scene.sentences[group[0]]] for group in groups]
     return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections))
@@ -90,19 +91,24 @@ def _restates(scene: Scene, first: int, second: int) -> bool:
     return adjoining and scene.sentences[first] == scene.sentences[second]
 
 
-def _unclaimed_doses(scene: Scene, used: set[int]) -> set[int]:
-    """The drugs that are followed, in their sentence, by an amount or a frequency that no drug took."""
-    note = scene.note
-    claimed = {token for at in used for token in range(scene.spans[at].first, scene.spans[at].stop)}
-    found = set()
-    for drug, following in zip(scene.drugs, [*scene.drugs[1:], None], strict=False):
-        span = scene.spans[drug]
-        stop = min(note.bounds[scene.sentences[drug] + 1], scene.spans[following].first if following else 1 << 60)
-        for hit in note.hits_within(span.stop, stop):
-            near = hit.label == "number" and (hit.first == span.stop or hit.stop in claimed)
-            if (near or hit.label in ("dose", "count")) and claimed.isdisjoint(range(hit.first, hit.stop)):
-                found.add(drug)
-    return found
+def _has_stray_number(scene: Scene, drug: int, attributes: dict[int, float], claimed: set[int]) -> bool:
+    """Whether an amount in the drug's clause, or any number beside its dosage, was taken by no drug."""
+    note, span = scene.note, scene.spans[drug]
+    own = [span, *(scene.spans[at] for at in attributes if scene.spans[at].label != "reason")]
+    edges = {edge for part in own for edge in (part.first, part.stop, part.stop + 1)}
+    first, stop = note.bounds[scene.sentences[drug] : scene.sentences[drug] + 2]
+    following = bisect_right(scene.drugs, drug)
+    if following < len(scene.drugs):
+        stop = min(stop, scene.spans[scene.drugs[following]].first)
+    for hit in note.hits_within(max(first, span.first - 3), stop):
+        if hit.label in ("dose", "count", "number") and claimed.isdisjoint(range(hit.first, hit.stop)):
+            lead = note.tokens.norms[max(hit.first - 4, first) : hit.first]
+            explained = not (
+                note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:])
+            )
+            if not explained and (hit.label != "number" or hit.first in edges or hit.stop in edges):
+                return True
+    return False
 
 
 def _event(
@@ -112,7 +118,7 @@ def _event(
     verdict: Verdict,
     regimens: RegimenReader,
     numbers: dict[int, int],
-    unclaimed_dose: bool,
+    claimed: set[int],
 ) -> MedicationEvent:
     note, drug = scene.note, scene.spans[group[0]]
     tokens, name = note.tokens, scene.names[drug]
@@ -123,7 +129,7 @@ def _event(
         doubts.append("this may not be a medication")
     if any(score < _SURE and scene.spans[at].label in ("dose", "frequency") for at, score in attributes.items()):
         doubts.append("a dose or frequency may belong to something else")
-    if unclaimed_dose:
+    if _has_stray_number(scene, group[-1], attributes, claimed):
         doubts.append("a number near the drug was not read as its dose")
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")
@@ -133,6 +139,7 @@ def _event(
         ingredients=name.term.ingredients,
         codes=name.term.codes,
         drug_class=name.term.drug_class,
+        name_type=None if name.match == "unknown" else _NAME_TYPES[name.term.kind],
         match=name.match,
         status=verdict.status,
         taking=TAKING[verdict.status],

@@ -1,5 +1,6 @@
 """A note made ready for the learned stages: tokens, sentences, sections, and hits of word lists and patterns."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +8,11 @@ from typing import Any
 
 from clinsift.core import Document
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications import grammar
+from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.sections import Section, SectionFinder
 from clinsift.lang import Language
-from clinsift.lang.sentences import after_marker, line_breaks, split_sentences
-from clinsift.lang.tokens import Tokens, phrase_key, tokenize
+from clinsift.lang.sentences import MAX_SENTENCE_TOKENS, after_marker, line_breaks, split_sentences
+from clinsift.lang.tokens import Tokens
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
 from clinsift.terms.term import Term
@@ -46,6 +47,13 @@ class Note:
         return self.hits[low : bisect_left(self.hits, (stop,), low)]
 
 
+def _mend_decimals(tokens: Tokens, letters: list[str]) -> None:
+    """Mark the comma of "1, 5 мг" as a decimal point, where the number follows a name or a lead word."""
+    for found in re.finditer("(?<=[D_i])njn(?=[uf])", "".join(letters)):
+        if tokens.norms[found.start() + 1] == "," and len(tokens.norms[found.end() - 1]) <= 2:
+            letters[found.start() + 1] = grammar.LETTERS["point"]
+
+
 class NoteReader:
     def __init__(self, language: Language, lexicon: Lexicon) -> None:
         self.language, self.lexicon = language, lexicon
@@ -55,16 +63,16 @@ class NoteReader:
         # Where a phrase is on two lists the later one wins: "OD" is a frequency before it is an overdose.
         for topics, names in language.rows("conditions.tsv"):
             meaning = ("c", frozenset(topics.split("|")))
-            for key in map(phrase_key, names.split("|")):
+            for key in map(language.key, names.split("|")):
                 self._phrases.add(key, meaning)
         for key, term in lexicon.terms.items():
             self._phrases.add(key, ("D", term))
         for kind, value, phrases in language.rows("dosage.tsv"):
             for phrase in phrases.split("|"):
-                self._phrases.add(phrase_key(phrase), (grammar.LETTERS[kind], value))
+                self._phrases.add(language.key(phrase), (grammar.LETTERS[kind], value))
 
     def read(self, document: Document) -> Note:
-        tokens = tokenize(document.text)
+        tokens = self.language.tokenize(document.text)
         letters = ["n" if norm[-1].isdecimal() else grammar.PLAIN for norm in tokens.norms]
         values: dict[int, Any] = {}
         joined: set[int] = set()
@@ -76,11 +84,14 @@ class NoteReader:
                 joined.update(range(first + 1, stop))
             if letter in "Dcrf":
                 listed.append((first, stop))
-            elif letter in "iwA":
+            elif letter in "iwAT":
                 self._settle_short_timing(tokens, first, letters, values)
+        if self.language.decimal_comma:
+            _mend_decimals(tokens, letters)
         drug_starts = {first for first, _ in listed if letters[first] == "D"}
         bounds = split_sentences(tokens, self.language, joined=joined, openers=drug_starts)
         spelling = "".join(letters)
+        bounds = self._with_sigs_joined(tokens, spelling, bounds)
         hits = self._hits(tokens, spelling, values, listed, bounds)
         sections = self.sections.find(tokens, bounds, spelling, document.section)
         return Note(document, self.language, tokens, spelling, values, bounds, sections, hits)
@@ -101,6 +112,17 @@ class NoteReader:
         breaks = line_breaks(tokens.gaps[i])
         return breaks > 0 and (breaks > 1 or after_marker(tokens, i) != i or (tokens.norms[i],) in self.lexicon.terms)
 
+    def _with_sigs_joined(self, tokens: Tokens, letters: str, bounds: list[int]) -> list[int]:
+        """Join "Sig: two tablets daily" to the line that names the drug."""
+        openers, kept = self.language.words["sig_openers"], bounds[:1]
+        for first, stop in zip(bounds[1:], bounds[2:], strict=False):
+            continues = (
+                tokens.norms[first] in openers and "D" not in letters[first:stop] and "D" in letters[kept[-1] : first]
+            )
+            if not continues or line_breaks(tokens.gaps[first]) > 1 or stop - kept[-1] > MAX_SENTENCE_TOKENS:
+                kept.append(first)
+        return kept + bounds[1:][-1:]
+
     def _settle_short_timing(self, tokens: Tokens, i: int, letters: list[str], values: dict[int, Any]) -> None:
         """Tell the abbreviations from the words: "20 mg ON" is at night, and "I am" is no morning."""
         norm = tokens.norms[i]
@@ -108,6 +130,10 @@ class NoteReader:
             ends = i + 1 == len(tokens) or tokens.gaps[i + 1] not in ("", " ") or tokens.norms[i + 1] in ".,;()"
             if ends or (tokens.words[i].isupper() and not tokens.text_of(i - 1, i + 2).isupper()):
                 letters[i], values[i] = "w", "night"
+        elif letters[i] == "T":
+            following = tokens.norms[i + 1 : i + 2]
+            if not self.language.words["clause_openers"].isdisjoint(following):  # "once she can swallow"
+                letters[i] = grammar.PLAIN
         elif i and f"{tokens.norms[i - 1]}_{norm}" in self.language.words["not_timing"]:
             letters[i] = grammar.PLAIN
 
@@ -151,6 +177,9 @@ class NoteReader:
             if isinstance(earlier, Term) and (combined := self.lexicon.combination(earlier, term)):
                 first, term = named.pop().first, combined
                 values[first] = term
+        prefix = max(first - 2, named[-1].stop if named else 0)
+        if "_".join(norms[prefix:first]) in self.language.words["name_prefixes"]:
+            first, values[prefix] = prefix, term
         label = ("class" if term.kind == "class" else "drug") + "?" * term.ambiguous
         named.append(TokenSpan(first, stop, label, source="pattern"))
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clinsift.lang import Language
 from clinsift.lang.sentences import after_marker, line_breaks
-from clinsift.lang.tokens import Tokens, tokenize
+from clinsift.lang.tokens import Tokens
 
 _LONGEST_HEADING = 9
 _DOSING_LETTERS = frozenset("FPHTez")
@@ -26,7 +26,8 @@ NO_SECTION = Section("none")
 
 class SectionFinder:
     def __init__(self, language: Language) -> None:
-        self._kinds = {kind: frozenset(words.split(" ")) for kind, words in language.rows("headings.tsv")}
+        self._kinds = language.word_lists("headings.tsv")
+        self._tokenize = language.tokenize
         self._filler = self._kinds.pop("filler")
         self._closers = self._kinds.pop("no_allergy")
         self._verbs = self._kinds.pop("instruction")
@@ -34,9 +35,11 @@ class SectionFinder:
         self._known = self._filler.union(*self._kinds.values(), self._kinds.pop("qualifier"))
 
     def find(self, tokens: Tokens, bounds: list[int], letters: str, outer_heading: str | None) -> list[Section]:
-        section = Section(self._kind(tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
+        section = Section(self._kind(self._tokenize(outer_heading).norms) or "other") if outer_heading else NO_SECTION
         sections = []
-        filled = inline = False  # whether the section has content yet, and whether it began on the heading's line
+        # Whether the section has content yet, whether that began on the heading's line, and whether it says "none".
+        filled = inline = closed = False
+        titles, last_title = 0, -1
         for number, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False)):
             first = min(after_marker(tokens, start), stop - 1)
             breaks = line_breaks(tokens.gaps[start]) if start else 2
@@ -47,20 +50,24 @@ class SectionFinder:
             if kind == "unknown" and section.kind == "medication" and first > start:
                 kind = None
             if kind and kind != "detail":
-                section = Section("other" if kind == "unknown" else kind, (first, end))
-                filled = inline = not alone
-            elif section.kind == "allergy" and self._ends_allergies(tokens, letters, start, stop, filled, inline):
+                # The only problem of an assessment is also the problem of the plan under it.
+                problem = last_title if kind == section.kind == "plan" and titles == 1 else -1
+                section, titles = Section("other" if kind == "unknown" else kind, (first, end), problem), 0
+                filled, inline, closed = not alone, not alone, False
+            elif section.kind == "allergy" and (
+                (closed and breaks) or self._ends_allergies(tokens, letters, start, stop, filled, inline)
+            ):
                 section = NO_SECTION
             else:
                 filled = True
             if breaks and section.kind not in ("medication", "allergy", "family"):
                 if self._titles_problem(tokens, letters, start, stop, breaks, section):
-                    section = section._replace(problem=number)
-                elif breaks > 1 and section.problem >= 0:
+                    section, titles, last_title = section._replace(problem=number), titles + 1, number
+                elif breaks > 1 and titles:
                     section = section._replace(problem=-1)
             sections.append(section)
             if section.kind == "allergy" and not self._closers.isdisjoint(tokens.norms[first:stop]):
-                inline = True
+                closed = "D" not in letters[first:stop]
         return sections
 
     def _heading(
