@@ -6,12 +6,14 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import yaml
 
 import clinsift
 from clinsift.jobs.causes import icd
+from clinsift.jobs.causes.records import CodedCertificate, Underlying
 
 TARGET = Path(__file__).parents[1] / "src/clinsift/models"
 Phrase = tuple[str, str]  # text and code
@@ -21,8 +23,8 @@ _CROSS_REFERENCE = re.compile(r" - voir[^,]*|\*\*\*.*?\*\*\*")
 # WHO codes these otherwise than the US modification does, under the same number or none.
 _CM_TO_WHO = {
     "A90": "A97.9", "A91": "A97.2", "C4A": "C44.9", "C7A": "C80.9", "C7B": "C79.9", "C80.1": "C80.9", "D49": "D48.9",
-    "I16": "I10", "I25.7": "I25.8", "I21.A": "I21.9", "K85.9": "K85.9", "M1A": "M10.9", "N18.6": "N18.5",
-    "R65.20": "R65.1", "R65.21": "R57.2", "T14.91": "X84", "T07": "T07", "X58": "X59.9",
+    "I16": "I10", "I25.7": "I25.8", "I21.A": "I21.9", "M1A": "M10.9", "N18.6": "N18.5",
+    "R65.20": "R65.1", "R65.21": "R57.2", "T14.91": "X84", "X58": "X59.9",
 }  # fmt: skip
 _CM_ONLY = ("E08", "E09", "Z3A", "Z68", "Y92", "Y93", "Y99", "V00", "D3A", "O9A", "R29.7", "R40.2")
 
@@ -70,10 +72,10 @@ def _cm_phrases(folder: Path) -> Iterator[Phrase]:
         for row in rows(folder / name):
             # A heading lists its word's forms ("Failure, failed"), and the first stands for all.
             path[int(row["Level"]) :] = [row["Term"].split(",")[0]]
-            if code := row.get("Code") or row.get("PoisoningAccidental"):
-                # Deep entries mostly spell out the fifth to seventh characters, which WHO does not have.
-                if len(path) <= 3 or (len(path) == 4 and len(code) <= 5):
-                    yield " ".join(["poisoning"] * (name == "Drugs.csv") + path), code
+            code = row.get("Code") or row.get("PoisoningAccidental")
+            # Deep entries mostly spell out the fifth to seventh characters, which WHO does not have.
+            if code and (len(path) <= 3 or (len(path) == 4 and len(code) <= 5)):
+                yield " ".join(["poisoning"] * (name == "Drugs.csv") + path), code
     yield from _neoplasms(ElementTree.parse(folder / "neoplasm-2025.xml").findall(".//mainTerm/term"), "")
 
 
@@ -110,10 +112,10 @@ def sources(data: Path, lang: str) -> dict[str, list[Phrase]]:
     return {"reference": reference, "observed": observed}
 
 
-def build(data: Path, lang: str, method: str = "default") -> clinsift.Model:
+def build(data: Path, lang: str, method: str = "default", **settings: Any) -> clinsift.Model:
     # The API wants some gold. A certificate without lines adds nothing to the sources.
-    blank = clinsift.Annotated(clinsift.Document("blank", ""), job="causes")
-    return clinsift.train("causes", [blank], lang=lang, method=method, **sources(data, lang))
+    blank = clinsift.Annotated(clinsift.Document("blank", ""), records=(CodedCertificate((), Underlying(None)),))
+    return clinsift.train("causes", [blank], lang=lang, method=method, **sources(data, lang), **settings)
 
 
 if __name__ == "__main__":

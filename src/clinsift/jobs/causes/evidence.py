@@ -18,7 +18,7 @@ FULL = 255  # a weight of one, as a byte
 
 
 class Example(NamedTuple):
-    """`kind` is reference (an index or a title), dictionary, or observed (written in practice and coded by a person)."""
+    """`kind` is reference (an index or a title), dictionary, or observed (from practice, coded by a person)."""
 
     terms: Terms
     code: str
@@ -41,7 +41,9 @@ class Evidence:
     def of(cls, examples: Counter[Example], phrases: Any, answers: NDArray[np.intp], code_count: int) -> "Evidence":
         """`phrases` holds a unit row of term weights for each example, and `answers` the number of its code."""
         entries = phrases.tocoo()
-        cells, cell_of = np.unique(entries.col.astype(np.int64) * code_count + answers[entries.row], return_inverse=True)
+        cells, cell_of = np.unique(
+            entries.col.astype(np.int64) * code_count + answers[entries.row], return_inverse=True
+        )
         peaks = np.zeros(len(cells))
         np.maximum.at(peaks, cell_of, entries.data)
         sums = np.bincount(cell_of, entries.data * np.sqrt(list(examples.values()))[entries.row])
@@ -50,7 +52,9 @@ class Evidence:
         for (example, count), answer in zip(examples.items(), answers.tolist(), strict=True):
             counts[digest(example.terms), answer][example.kind == "observed"] += count
         table = np.array(sorted((*key, *np.minimum(pair, 65535)) for key, pair in counts.items())).T
-        peaks, means = (np.ceil(np.minimum(weights, 1) * 51).astype(np.uint8) * np.uint8(5) for weights in (peaks, means))
+        peaks, means = (
+            np.ceil(np.minimum(weights, 1) * 51).astype(np.uint8) * np.uint8(5) for weights in (peaks, means)
+        )
         return cls(cells.astype(np.uint32), peaks, means, table[0].astype(np.uint32), *table[1:].astype(np.uint16))
 
     def mean_matrix(self, term_count: int, code_count: int) -> Any:
@@ -71,7 +75,9 @@ class Evidence:
         types = [np.uint32, np.uint8, np.uint8, np.uint32, np.uint16, np.uint16, np.uint16]
         sizes = [len(parts["evidence/cells.npy"])] * 3 + [len(parts["evidence/digests.npy"])] * 4
         described = zip(fields(cls), types, sizes, strict=True)
-        read = cls(*(checked_array(parts, f"evidence/{item.name}.npy", kind, (size,)) for item, kind, size in described))
+        read = cls(
+            *(checked_array(parts, f"evidence/{item.name}.npy", kind, (size,)) for item, kind, size in described)
+        )
         if read.cells.max() >= term_count * code_count or read.digest_codes.max() >= code_count:
             raise ValueError("its evidence points outside its codes")
         return read

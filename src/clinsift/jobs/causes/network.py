@@ -15,10 +15,10 @@ from clinsift.store import Parts, checked_array
 
 BUCKETS = 1 << 15
 WIDTH = 128
-_SHARPNESS = 12.0
+_SHARPNESS = 8.0
 _BATCH = 512
-_RATE = 0.12
-_TERM_DROPOUT = 0.12
+_RATE = 0.07
+_TERM_DROPOUT = 0.18
 # Few levels, so that the archive's compression halves the weights again.
 _LEVELS = 7
 
@@ -36,10 +36,13 @@ class Network:
         return logits
 
     def to_parts(self) -> dict[str, Any]:
-        parts = {}
+        parts: dict[str, Any] = {}
         for name, weights in (("pieces", self.pieces), ("codes", self.codes)):
             steps = np.abs(weights).max(axis=1, keepdims=True) / _LEVELS + np.float32(1e-9)
-            parts |= {f"network/{name}.npy": np.rint(weights / steps).astype(np.int8), f"network/{name}-steps.npy": steps}
+            parts |= {
+                f"network/{name}.npy": np.rint(weights / steps).astype(np.int8),
+                f"network/{name}-steps.npy": steps,
+            }
         return parts
 
     @classmethod
@@ -69,7 +72,7 @@ class NetworkTrainer:
         pieces, own, shared = self._weights
         return Network(pieces, own + shared[self._categories])
 
-    def run(self, phrases: Any, answers: NDArray[np.intp], weights: Floats, draws: int) -> None:
+    def run(self, phrases: Any, answers: NDArray[np.intp], weights: NDArray[Any], draws: int) -> None:
         """Learn from `draws` examples, drawn by weight. `phrases` has a column for each term."""
         order = self._random.choice(len(answers), draws, p=weights / weights.sum(dtype=np.float64))
         for first in range(0, draws, _BATCH):

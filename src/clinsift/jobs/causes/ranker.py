@@ -1,5 +1,6 @@
 """The learned coder: find candidate codes for a phrase, describe each, and give it a calibrated probability."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,7 +66,7 @@ class Candidates:
         return np.concatenate([batch[0] for batch in batches]), np.concatenate([batch[1] for batch in batches])
 
     @cached_property
-    def _categories(self) -> NDArray[np.intp]:
+    def categories(self) -> NDArray[np.intp]:
         return category_numbers(self.codes)
 
     @cached_property
@@ -75,13 +76,13 @@ class Candidates:
     @cached_property
     def _category_cells(self) -> NDArray[np.int64]:
         terms, codes = np.divmod(self.evidence.cells.astype(np.int64), len(self.codes))
-        return np.unique(terms * len(self.codes) + self._categories[codes])
+        return np.unique(terms * len(self.codes) + self.categories[codes])
 
     @cached_property
     def _code_facts(self) -> Floats:
         evidence, count = self.evidence, len(self.codes)
         listed, observed = (np.bincount(evidence.digest_codes, n, count) for n in (evidence.listed, evidence.observed))
-        in_category = np.bincount(self._categories, observed)[self._categories]
+        in_category = np.bincount(self.categories, observed)[self.categories]
         residual = [[code.endswith(ending) for code in self.codes] for ending in (".8", ".9")]
         return np.array([*np.log1p([listed, observed, in_category]) / 4, *residual], np.float32).T
 
@@ -98,7 +99,7 @@ class Candidates:
         hit_phrases, hit_codes, hits = self._subset_hits(local, names)
         merit[hit_phrases, hit_codes] += 3
         chosen = _best_columns(merit, min(CANDIDATES, len(self.codes)))
-        categories = self._categories[chosen]
+        categories = self.categories[chosen]
         siblings = categories[:, :, None] == categories[:, None, :]
         chance = np.take_along_axis(chances, chosen, axis=1)
         in_category = (siblings * chance[:, None, :]).sum(axis=2)
@@ -126,7 +127,7 @@ class Candidates:
         firsts, owners = matrix.indptr[:-1], np.repeat(np.arange(len(chosen)), np.diff(matrix.indptr))
         offsets, weights = matrix.indices.astype(np.int64)[:, None] * len(self.codes), matrix.data[:, None]
         at, found = positions(self.evidence.cells, offsets + chosen[owners])
-        _, in_category = positions(self._category_cells, offsets + self._categories[chosen][owners])
+        _, in_category = positions(self._category_cells, offsets + self.categories[chosen][owners])
         fits = [found * weights * table[at] / FULL for table in (self.evidence.peaks, self.evidence.means)]
         sums = [np.add.reduceat(values, firsts) for values in (*fits, found * weights**2, in_category * weights**2)]
         return [*sums, found[firsts]]
@@ -171,15 +172,25 @@ class Ranker:
         chosen, features = self.candidates.describe(phrases)
         chances = judge(self.layers, features)[0][:, :-1]
         # The category is settled first, since siblings share out the evidence for it.
-        categories = category_numbers([self.candidates.codes[code] for code in chosen.ravel()]).reshape(chosen.shape)
+        categories = self.candidates.categories[chosen]
         in_category = ((categories[:, :, None] == categories[:, None, :]) * chances[:, None, :]).sum(axis=2)
         order = np.argsort(-(in_category + chances / 100), axis=1)
         rows = zip(*(np.take_along_axis(values, order, axis=1).tolist() for values in (chosen, chances)), strict=True)
         codes = self.candidates.codes
         return [[(codes[code], chance) for code, chance in zip(*row, strict=True) if chance > 0.002] for row in rows]
 
-    def knows(self, terms: Terms) -> bool:
-        return digest(terms) in self.candidates.evidence.rows
+    def known_codes(self, terms: Terms) -> list[str]:
+        """The codes of the training phrases that had just these terms."""
+        evidence, codes = self.candidates.evidence, self.candidates.codes
+        return [codes[evidence.digest_codes[row]] for row in evidence.rows.get(digest(terms), ())]
+
+    def has_seen(self, code: str, terms: Sequence[str]) -> bool:
+        """Whether each of the terms was in some training phrase of the code."""
+        codes, numbers = self.candidates.codes, self.candidates.vocabulary.numbers
+        if not all(term in numbers for term in terms):
+            return False
+        cells = np.array([numbers[term] * len(codes) + bisect_left(codes, code) for term in terms])
+        return bool(positions(self.candidates.evidence.cells, cells)[1].all())
 
     def observed(self, terms: Terms) -> dict[str, int]:
         """How often people gave each code to just these terms."""

@@ -14,7 +14,7 @@ from clinsift.learn.chain import Floats
 
 _HELD_OUT = {"reference": 0.07, "dictionary": 0.2, "observed": 0.25}
 _MOST_HELD_OUT = 20_000
-_WEIGHTS = {"reference": 1.0, "dictionary": 3.0, "observed": 3.0}
+_WEIGHTS = {"reference": 1.0, "dictionary": 4.0, "observed": 3.0}
 _PASSES = 6
 _MOST_DRAWS = 700_000
 
@@ -34,7 +34,9 @@ def train_ranker(
         weights = _weights(taught) * [2 if example in new else 1 for example in taught]
         draws = int(passes * min(weights.sum(), _MOST_DRAWS / _PASSES))
         trainer.run(vocabulary.encode(terms)[0], answers, weights, draws)
-        return Candidates(codes, known, Evidence.of(taught, known.encode(terms)[0], answers, len(codes)), trainer.network)
+        return Candidates(
+            codes, known, Evidence.of(taught, known.encode(terms)[0], answers, len(codes)), trainer.network
+        )
 
     held_out = _held_out(examples, random)
     rest = examples - held_out

@@ -1,7 +1,7 @@
 """How certifiers write: turning text into terms, whatever its case, accents, endings and abbreviations."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from clinsift.terms.phrases import PhraseTable
 
 Terms = tuple[str, ...]
 Lists = Mapping[str, Sequence[str]]
+
+# The lists that decide what the terms of a phrase are. A model keeps those that it was trained with.
+MODEL_LISTS = ("spelling", "endings", "stop", "synonyms")
 
 WORD, STOP, MARK, TIME = "word", "stop", "mark", "time"
 _ROLES = (STOP, TIME, "and", "with", "due_to", "causing", "negation", "denial")
@@ -44,13 +47,14 @@ class Wording:
         self._endings = sorted({self._folded(ending) for ending in lists["endings"]}, key=len, reverse=True)
         self.stem = lru_cache(maxsize=1 << 16)(self._stem)
         self._phrases: PhraseTable[tuple[str, Terms]] = PhraseTable()
+        self.known_stems: set[str] = set()
         for role in _ROLES:
             for phrase in lists[role]:
                 stems = self.stems(phrase)
-                self._phrases.add(stems, (role, {"negation": _WITHOUT, "denial": stems}.get(role, ())))
+                self._add(stems, role, {"negation": _WITHOUT, "denial": stems}.get(role, ()))
         for variant, _, word in (synonym.partition(">") for synonym in lists["synonyms"]):
             meaning = (self.stem(part) for part in word.split() if part not in lists[STOP] or len(part) == 1)
-            self._phrases.add(self.stems(variant) or (variant,), (WORD, tuple(meaning)))
+            self._add(self.stems(variant) or (variant,), WORD, tuple(meaning))
 
     def stems(self, text: str) -> Terms:
         return tuple([self.stem(norm) for norm in tokenize(text).norms if norm[0].isalnum()])
@@ -60,15 +64,16 @@ class Wording:
 
     def term_set(self, *names: str) -> frozenset[str]:
         """The terms of the named lists' entries that have just one."""
-        entries = ((entry, self.terms(entry)) for name in names for entry in self.lists[name])
-        return frozenset(entry if entry[-1].isdigit() else terms[0] for entry, terms in entries if len(terms) == 1)
+        meanings = (self.terms(entry) for name in names for entry in self.lists[name])
+        return frozenset(terms[0] for terms in meanings if len(terms) == 1)
 
-    def units(self, text: str) -> list[Unit]:
+    def units(self, text: str, repair: Callable[[str], str] = str) -> list[Unit]:
         tokens = tokenize(text.replace("\n", ";"))
-        stems, starts, ends = [], [], []
+        stems: list[str] = []
+        starts, ends = [], []
         for norm, start, end in zip(tokens.norms, tokens.starts, tokens.ends, strict=True):
             if norm[0].isalnum() or norm == "#" or (norm in _SIGNS and not _is_inside_term(text, start, stems)):
-                stems.append(self.stem(norm))
+                stems.append(repair(self.stem(norm)))
             elif norm == "-" and text[start - 1 : end + 1] == " - ":
                 stems.append(",")
             else:
@@ -90,6 +95,10 @@ class Wording:
                 units.append(Unit(WORD, (stem,), (stem,), starts[first], ends[first]))
             first = stop
         return _without_intervals(units)
+
+    def _add(self, stems: Terms, role: str, terms: Terms) -> None:
+        self._phrases.add(stems, (role, terms))
+        self.known_stems.update(stems)
 
     def _folded(self, word: str) -> str:
         if not word.isascii():

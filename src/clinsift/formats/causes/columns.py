@@ -1,0 +1,60 @@
+"""The headings of a table of certificates, and the keys of its JSON form."""
+
+import re
+from collections.abc import Sequence
+
+from clinsift.files.tables import Columns, heading_key
+from clinsift.jobs.causes.certificate import PART_I, PART_II
+
+FIRST_LINE = PART_I[0]
+PART_II_ROLES = tuple(f"{PART_II}.{number}" for number in range(12))
+
+_HEADINGS = {
+    FIRST_LINE: ("Ia", "part1", "part I", "partie 1", "partie I", "RawText", "text", "texte", "текст", "cause",
+                 "cause of death", "immediate cause"),
+    "id": ("id", "DocID", "certificate_id", "certificate", "cert_id", "record_id", "identifiant", "номер"),
+    "age": ("age", "âge", "age_years", "age_at_death", "возраст"),
+    "sex": ("sex", "gender", "sexe", "пол"),
+    "lang": ("lang", "language"),
+    "code": ("ICD10", "code", "codes", "код"),
+    "underlying": ("underlying", "PrimCauseCode", "underlying_cause"),
+    # The CépiDC layouts.
+    "line_id": ("LineID",),
+    "standard": ("StandardText",),
+    **{heading: (heading,) for heading in ("YearCoded", "LocationOfDeath", "IntType", "IntValue")},
+}  # fmt: skip
+_PREFIX = r"(?:cause(?:ofdeath)?|cod|line|ligne|part|partie|dueto|строка|часть|причина)"
+_PART_I_LINE = re.compile(rf"{_PREFIX}*(?:i|1)?{_PREFIX}?([a-eабвг])|(?:cause|cod|line|ligne|строка|причина)([1-4])")
+_PART_II_LINE = re.compile(
+    rf"{_PREFIX}*(?:ii|(?:(?<=part)|(?<=partie)|(?<=часть)|^)2|(?:line|ligne|cause)[56]){_PREFIX}?[a-f\d]?"
+    r"|other(?:significant)?conditions|contribut(?:ing|ory)(?:causes?|conditions?)?"
+)
+_LINE_OF = dict(zip("abcdeабвг1234", PART_I[:5] + PART_I[:4] * 2, strict=True))
+
+
+class CertificateColumns(Columns):
+    """Finds the lines under headings such as Ia, "I (b)", line_c, "Part 2" and IIa."""
+
+    def matches(self, header: Sequence[str | None]) -> dict[str, list[int]]:
+        found = super().matches(header)
+        part2 = iter(PART_II_ROLES)
+        for position, heading in enumerate(header):
+            key = re.sub(r"[()\[\]]", "", heading_key(heading))
+            line = _PART_I_LINE.fullmatch(key)
+            # "Id" is line d only when it follows line c, and is not written as the identifier is.
+            if key == "id" and not (PART_I[2] in found and (heading != "id" or "Ic" not in header)):
+                continue
+            if line and PART_I[3] in found and key == "id":
+                continue
+            if line and position not in found.setdefault(_LINE_OF[line[1] or line[2]], []):
+                found[_LINE_OF[line[1] or line[2]]].append(position)
+                found["id"] = [other for other in found.get("id", ()) if other != position]
+            elif _PART_II_LINE.fullmatch(key):
+                found[next(part2, PART_II_ROLES[-1])] = [position]
+        return {role: positions for role, positions in found.items() if positions}
+
+
+def certificate_columns(text_column: str | None = None, id_column: str | None = None) -> Columns:
+    chosen = {role: (heading,) for role, heading in ((FIRST_LINE, text_column), ("id", id_column)) if heading}
+    advice = "Head the lines Ia, Ib, Ic, Id and II, or choose the first with --text-column."
+    return CertificateColumns({**_HEADINGS, **chosen}, (FIRST_LINE, "id") if id_column else (FIRST_LINE,), advice)

@@ -1,0 +1,161 @@
+"""Reading certificates and gold, and writing results, for the API."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, cast
+
+from clinsift.core import Annotated, ClinsiftError, Document, Failure, InputError
+from clinsift.files.text import DEFAULT_ENCODING, check_encoding
+from clinsift.formats.causes import cepidc
+from clinsift.formats.causes.certificates import Reader
+from clinsift.formats.causes.columns import certificate_columns
+from clinsift.formats.causes.importers import import_dictionary, import_tables
+from clinsift.formats.causes.rows import COLUMNS, Results, flat_rows
+from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
+from clinsift.formats.causes.summary import Summary
+from clinsift.formats.causes.summary_page import summary_page
+from clinsift.formats.documents import INPUT_FORMATS
+from clinsift.formats.jsonl import json_line, result_to_json
+from clinsift.formats.output import text_output
+from clinsift.formats.results import _csv_cell
+from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
+
+if TYPE_CHECKING:
+    import pandas
+
+__all__ = [
+    "GOLD_FORMATS",
+    "RESULT_FORMATS",
+    "format_for",
+    "import_dictionary",
+    "import_tables",
+    "read_documents",
+    "read_gold",
+    "to_dataframe",
+    "write_gold",
+    "write_results",
+]
+
+GOLD_FORMATS = ("jsonl", "cepidc")
+RESULT_FORMATS = ("jsonl", "table", "csv", "cepidc", "summary-csv", "summary-html")
+
+_FORMAT_OF_SUFFIX = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".html": "summary-html",
+    ".htm": "summary-html",
+}
+
+
+def read_documents(
+    sources: Sequence[str | Path],
+    *,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    input_format: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> Iterator[Document | Failure]:
+    """Yield the certificates of each source lazily and in order, with a Failure for each that cannot be read."""
+    reader = Reader(
+        certificate_columns(text_column, id_column), _input_format(input_format, sources, encoding), encoding
+    )
+    return cast(Iterator[Document | Failure], reader.read(sources))
+
+
+def read_gold(
+    sources: Sequence[str | Path], *, format: str | None = None, encoding: str = DEFAULT_ENCODING
+) -> list[Annotated[Any]]:
+    """Read coded certificates, with their codes as written. Any fault is an InputError."""
+    reader, gold = Reader(certificate_columns(), _input_format(format, sources, encoding), encoding, gold=True), []
+    for item in reader.read(sources):
+        if not isinstance(item, Annotated):
+            raise InputError(item.error if isinstance(item, Failure) else f"{item.id}: plain text holds no codes.")
+        gold.append(item)
+    if not gold:
+        raise InputError(f"{', '.join(map(str, sources))}: holds no coded certificate.")
+    return gold
+
+
+def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -> None:
+    """Write coded certificates as JSONL or in the aligned CépiDC layout, which lacks the underlying cause."""
+    if format not in GOLD_FORMATS:
+        raise InputError(f"{format!r} is not a format for coded certificates. Choose from: {', '.join(GOLD_FORMATS)}.")
+    with text_output(target) as stream:
+        if format == "jsonl":
+            stream.writelines(json_line(_gold_json(item)) for item in annotated)
+        else:
+            _write_cepidc(annotated, cepidc.ALIGNED, stream)
+
+
+def format_for(path: Path) -> str | None:
+    return _FORMAT_OF_SUFFIX.get(path.suffix.lower())
+
+
+def write_results(results: Results, target: Path | TextIO, format: str) -> None:
+    """Write results as they come. The cepidc format answers in the layout of the input, raw or aligned."""
+    if format not in RESULT_FORMATS:
+        raise ClinsiftError(f"{format!r} is not an output format for causes. Choose from: {', '.join(RESULT_FORMATS)}.")
+    with text_output(target) as stream:
+        if format == "jsonl":
+            stream.writelines(json_line(result_to_json(result)) for result in results)
+        elif format == "csv":
+            _write_csv(COLUMNS, (row.values() for row in flat_rows(results)), stream)
+        elif format == "cepidc":
+            coded = (result for result in results if isinstance(result, Annotated))
+            first = next(coded, None)
+            is_raw = first is not None and first.document.meta.get("layout") == "raw"
+            _write_cepidc(
+                chain([first] if first else [], coded), cepidc.RAW_ANSWER if is_raw else cepidc.ALIGNED, stream
+            )
+        elif format == "summary-csv":
+            _write_csv(SUMMARY_COLUMNS, Summary.of(results).rows(), stream)
+        elif format == "summary-html":
+            stream.write(summary_page(Summary.of(results)))
+        else:
+            from clinsift.formats.causes.terminal import write_table
+
+            write_table(results, stream)
+
+
+def to_dataframe(results: Results) -> "pandas.DataFrame":
+    """Return a row for each certificate, in column types that can hold a missing value."""
+    import pandas
+
+    types = dict.fromkeys(COLUMNS, "string") | {"needs_review": "boolean", "lowest_score": "Float64"}
+    return pandas.DataFrame(flat_rows(results), columns=list(COLUMNS), dtype=object).astype(types)
+
+
+def _input_format(format: str | None, sources: Sequence[str | Path], encoding: str) -> str | None:
+    """Check the options before anything is read. CépiDC files are CSV, told apart by their header."""
+    check_encoding(encoding)
+    if "" in sources:
+        raise InputError("An input path is empty. Name a file or a folder, or - for standard input.")
+    if format is not None and format.lower() not in (*INPUT_FORMATS, "cepidc"):
+        raise InputError(f"{format!r} is not an input format. Choose from: {', '.join(INPUT_FORMATS)}, cepidc.")
+    return format and format.lower().replace("cepidc", "csv")
+
+
+def _write_csv(header: Sequence[str], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _write_cepidc(annotated: Iterable[Annotated[Any]], header: Sequence[str], stream: TextIO) -> None:
+    _write_csv(header, (row for item in annotated for row in cepidc.answer_rows(item, header)), stream, ";")
+
+
+def _gold_json(annotated: Annotated[Any]) -> dict[str, Any]:
+    document, record = annotated.document, annotated.records[0]
+    texts: dict[str, list[str]] = {"part1": [], "part2": []}
+    codes: dict[str, list[list[str]]] = {"part1": [], "part2": []}
+    for text, line in zip(lines_of(document), record.lines, strict=True):
+        part = "part2" if line.line == PART_II else "part1"
+        blanks = 0 if part == "part2" else PART_I.index(line.line) - len(texts[part])
+        texts[part] += [""] * blanks + [text.text]
+        codes[part] += [[]] * blanks + [[cause.code for cause in line.causes if cause.code]]
+    person = {key: document.meta[key] for key in ("lang", "age", "sex") if key in document.meta}
+    return {"id": document.id, **person, **texts, "codes": codes, "underlying": record.underlying.code}

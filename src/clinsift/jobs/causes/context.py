@@ -1,0 +1,51 @@
+"""What the rest of the certificate does to a cause's code: age, sex, an injury or a stated intent."""
+
+from collections.abc import Sequence
+
+from clinsift.jobs.causes.coder import Finding
+from clinsift.jobs.causes.records import Alternative
+from clinsift.jobs.causes.relations import Relations
+
+_NEWBORN_YEARS = 28 / 365
+
+
+def in_context(
+    lines: Sequence[Sequence[Finding]], age: float | None, sex: str | None, relations: Relations
+) -> list[list[Finding]]:
+    codes = list(dict.fromkeys(finding.code for line in lines for finding in line if finding.code))
+    return [[_adjusted(finding, codes, age, sex, relations) for finding in line] for line in lines]
+
+
+def _adjusted(
+    finding: Finding, others: Sequence[str], age: float | None, sex: str | None, relations: Relations
+) -> Finding:
+    code = finding.code
+    if code is None:
+        return finding
+    rules = relations.rules(code)
+    if "recode" in rules and (change := next(relations.combined("recode", code, others), None)):
+        return finding._replace(code=change[1])
+    if "newborn" in rules and age is not None and age < _NEWBORN_YEARS:
+        perinatal = rules["newborn"][0].result
+        if age:
+            return finding._replace(code=perinatal)
+        doubt = f"under 28 days of age, {code} would be {perinatal}"
+        return finding._replace(review=(*finding.review, doubt))
+    if ("sex" in rules or "age" in rules) and (conflict := _conflict(code, age, sex, relations)):
+        finding = finding._replace(review=(*finding.review, conflict))
+        # The model's guess gives way to one that fits; what the certifier plainly wrote stays.
+        fitting = [other for other in finding.alternatives if not _conflict(other.code, age, sex, relations)]
+        if finding.source == "model" and fitting:
+            alternatives = (*fitting[1:], Alternative(code, finding.score))
+            return finding._replace(code=fitting[0].code, score=fitting[0].score, alternatives=alternatives)
+    return finding
+
+
+def _conflict(code: str, age: float | None, sex: str | None, relations: Relations) -> str | None:
+    if sex and relations.result("sex", code) not in (None, sex):
+        return f"{code} does not fit the sex"
+    if age is not None and (ages := relations.result("age", code)):
+        youngest, oldest = map(int, ages.split("-"))
+        if not youngest <= age < oldest + 1:
+            return f"{code} is unlikely at this age"
+    return None

@@ -1,0 +1,75 @@
+"""Looking a phrase up in our dictionary and in an office's."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from clinsift.jobs.causes import icd
+from clinsift.jobs.causes.relations import built_in_relations
+from clinsift.jobs.causes.wording import Terms, Unit, Wording, stems_of, terms_of
+from clinsift.lang import Language
+from clinsift.terms.term import TermList
+
+DICTIONARY_SOURCE = "icd10"
+
+
+class Entry(NamedTuple):
+    code: str
+    is_office: bool
+
+
+def dictionary_phrases(language: Language, terms: Sequence[TermList]) -> Iterator[tuple[str, Entry]]:
+    for code, phrases in language.rows("causes/dictionary.tsv"):
+        yield from ((phrase, Entry(code, False)) for phrase in phrases.split("|"))
+    for term in (term for listed in terms if listed.source == DICTIONARY_SOURCE for term in listed.terms):
+        if term.codes and (known := icd.who_code(term.codes[0].value)):
+            yield term.name, Entry(icd.completed(known), True)
+
+
+class Dictionary:
+    """An office's entry replaces ours. Terms in another order count only if they can mean just one code."""
+
+    def __init__(self, wording: Wording, language: Language, terms: Sequence[TermList]) -> None:
+        self._neutral, self._weak, self._spread = map(wording.term_set, ("neutral", "weak", "spread"))
+        self._as_written: dict[Terms, Entry] = {}
+        self._in_any_order: dict[frozenset[str], Entry | None] = {}
+        for phrase, entry in dictionary_phrases(language, terms):
+            units = wording.units(phrase)
+            if not (meaning := frozenset(terms_of(units))):
+                continue
+            if entry.is_office or stems_of(units) not in self._as_written:
+                self._as_written[stems_of(units)] = entry
+            rival = self._in_any_order.setdefault(meaning, entry)
+            if rival != entry:
+                self._in_any_order[meaning] = entry if entry.is_office and not (rival and rival.is_office) else None
+        self.terms = frozenset().union(*self._in_any_order)
+
+    def as_written(self, units: Sequence[Unit]) -> Entry | None:
+        return self._as_written.get(stems_of(units))
+
+    def find(self, units: Sequence[Unit]) -> Entry | None:
+        """Try the words as written, then in any order, then without those that do not bear on the code."""
+        terms = frozenset(terms_of(units))
+        if entry := self.as_written(units) or self._in_any_order.get(terms):
+            return entry
+        if terms in self._in_any_order:
+            return None
+        if idle := terms & self._neutral:
+            # "Severe left heart failure" must lose one word and keep the other.
+            for dropped in (*({term} for term in sorted(idle) if 1 < len(idle) < 5), idle):
+                if entry := self._in_any_order.get(terms - dropped):
+                    return entry
+        core = frozenset(term for term in terms - idle if not term[0].isdigit())
+        if entry := self._in_any_order.get(core):
+            return entry
+        # A metastatic cancer is the primary one, unless its site is where others usually spread to.
+        entry = self._in_any_order.get(core - self._spread)
+        sets = built_in_relations().sets
+        return (
+            entry
+            if entry and entry.code in sets["primary_cancer"] and entry.code not in sets["usual_metastasis_site"]
+            else None
+        )
+
+    def suggest(self, terms: Terms) -> Entry | None:
+        """The entry that remains without words such as "acute", which seldom change the category."""
+        return self._in_any_order.get(frozenset(terms) - self._neutral - self._weak)

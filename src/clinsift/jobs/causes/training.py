@@ -1,0 +1,85 @@
+"""Training on coded certificates, the dictionary, and any further coded phrases."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from clinsift.core import Annotated, ModelError, TrainingOptions
+from clinsift.jobs.causes import icd
+from clinsift.jobs.causes.certificate import lines_of
+from clinsift.jobs.causes.coder import Coder
+from clinsift.jobs.causes.dictionary import Dictionary, dictionary_phrases
+from clinsift.jobs.causes.evidence import Example
+from clinsift.jobs.causes.naive_bayes import NaiveBayes, stems
+from clinsift.jobs.causes.ranker_training import train_ranker
+from clinsift.jobs.causes.splitting import Splitter
+from clinsift.jobs.causes.wording import Terms, Wording, word_lists
+from clinsift.lang import Language
+from clinsift.terms.term import TermList
+
+Phrase = tuple[str, str]  # text and code
+CodedLine = tuple[str, tuple[str, ...]]
+
+_SETTINGS = {"default": {"reference", "observed"}}
+_SETTINGS["naive-bayes"] = _SETTINGS["default"] | {"selection", "keep", "smoothing"}
+
+
+def train_coder(
+    gold: Sequence[Annotated[Any]], language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple[Coder | NaiveBayes, dict[str, Any]]:
+    """The settings `reference` (an index, titles) and `observed` (others' coding) add (text, code) pairs."""
+    if unknown := options.settings.keys() - _SETTINGS[options.method] or ["ablate"] * options.ablate:
+        raise ModelError(f"The {options.method} method for causes does not take {', '.join(sorted(unknown))}.")
+    settings, wording = dict(options.settings), Wording(word_lists(language))
+    lines = Counter(_coded_lines(gold))
+    phrases = {kind: list(_assignable(settings.pop(kind, ()))) for kind in ("reference", "observed")}
+    phrases["dictionary"] = [(text, entry.code) for text, entry in dictionary_phrases(language, terms)]
+    if not (lines or phrases["reference"] or phrases["observed"]):
+        raise ModelError("The gold holds no line with both text and a WHO ICD-10 code.")
+    facts: dict[str, Any] = {"lines": lines.total(), "phrases": {kind: len(own) for kind, own in phrases.items()}}
+    if options.method == "naive-bayes":
+        listed = phrases["dictionary"] + phrases["reference"]
+        pairs = [(text, code) for text, codes in lines.elements() for code in codes] + phrases["observed"] + listed
+        known = {stem for text, _ in listed for stem in stems(wording, text)}
+        return NaiveBayes.train(wording, pairs, known, **settings), facts | settings
+
+    examples = Counter(Example(wording.terms(text), code, kind) for kind, own in phrases.items() for text, code in own)
+    splitter, unaligned = Splitter(wording, Dictionary(wording, language, terms), lambda terms: False), 0
+    for (text, codes), count in lines.items():
+        aligned = _aligned(text, codes, wording, splitter)
+        unaligned += count * (len(aligned) < len(codes))
+        for phrase, code in aligned:
+            examples[Example(phrase, code, "observed")] += count
+    examples = Counter({example: count for example, count in examples.items() if example.terms})
+    ranker = train_ranker(examples, follows_gold=bool(lines), seed=options.seed, progress=options.progress)
+    facts |= {"codes": len(ranker.candidates.codes), "lines_not_fully_aligned": unaligned}
+    return Coder(wording, ranker, language, terms), facts
+
+
+def _assignable(phrases: Iterable[Phrase]) -> Iterator[Phrase]:
+    return ((text, icd.completed(code)) for text, written in phrases if (code := icd.who_code(written)))
+
+
+def _coded_lines(gold: Sequence[Annotated[Any]]) -> Iterator[CodedLine]:
+    for annotated in gold:
+        for text, line in zip(lines_of(annotated.document), annotated.records[0].lines, strict=False):
+            coded = list(_assignable((cause.text, cause.code) for cause in line.causes if cause.code))
+            if coded and text.text.strip():
+                yield text.text, tuple(code for _, code in coded)
+            # CépiDC's coders wrote down the standard wording of each cause.
+            yield from ((standard, (code,)) for standard, code in coded if standard and standard != text.text)
+
+
+def _aligned(text: str, codes: Sequence[str], wording: Wording, splitter: Splitter) -> list[tuple[Terms, str]]:
+    """Give each code its words: by the dictionary where it agrees, and the rest in order if the numbers match."""
+    pieces = splitter.split(wording.units(text))
+    if len(codes) == 1 and sum(piece.entry is not None for piece in pieces) < 2:
+        return [(pieces[0].terms if len(pieces) == 1 else wording.terms(text), codes[0])]
+    aligned, open_codes, open_pieces = [], list(codes), []
+    for piece in pieces:
+        if code := next((code for code in open_codes if piece.entry and code[:3] == piece.entry.code[:3]), None):
+            aligned.append((piece.terms, code))
+            open_codes.remove(code)
+        else:
+            open_pieces.append(piece.terms)
+    return aligned + (list(zip(open_pieces, open_codes, strict=True)) if len(open_pieces) == len(open_codes) else [])
