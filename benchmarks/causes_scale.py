@@ -69,7 +69,9 @@ def code(phrases: Sequence[Phrase], count: int, path: Path) -> None:
     with Path(os.devnull).open("w", encoding="utf-8") as nowhere:
         write_results(watched(), nowhere, "jsonl")
     ours = (time.process_time() - start) / count
-    lines = [line for item in read_documents([path]) if isinstance(item, clinsift.Document) for line in item.text.split("\n")]
+    lines = [
+        line for item in read_documents([path]) if isinstance(item, clinsift.Document) for line in item.text.split("\n")
+    ]
     peer = NearestNeighbour(phrases)
     start = time.process_time()
     peer.code(lines[: 3 * _PEER_CERTIFICATES])

@@ -41,11 +41,8 @@ class CertificateColumns(Columns):
         for position, heading in enumerate(header):
             key = re.sub(r"[()\[\]]", "", heading_key(heading))
             line = _PART_I_LINE.fullmatch(key)
-            # "Id" is line d only when it follows line c, and is not written as the identifier is.
-            if key == "id" and not (PART_I[2] in found and (heading != "id" or "Ic" not in header)):
-                continue
-            if line and PART_I[3] in found and key == "id":
-                continue
+            if key == "id" and found.get(PART_I[2]) != [position - 1]:
+                continue  # "Id" is line d only right after line c
             if line and position not in found.setdefault(_LINE_OF[line[1] or line[2]], []):
                 found[_LINE_OF[line[1] or line[2]]].append(position)
                 found["id"] = [other for other in found.get("id", ()) if other != position]

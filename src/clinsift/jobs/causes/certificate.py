@@ -26,9 +26,11 @@ _UNITS_A_YEAR = {
 }
 _UNKNOWN = frozenset({"", "0", "9", "u", "x", "?", "na", "n/a", "null", "unknown", "inconnu", "неизвестно"})
 _OLDEST = 130
-# "Ia)", "I (b)", "c." or "II:" before a line that was pasted from the form.
+# "Ia)", "I (b)", "c)" or "II:" before a line that was pasted from the form.
 _LABEL = re.compile(
-    r"[ \t]*(?:(?:part(?:ie)? )?(II|2(?=[.):]))\b[.):]?|(?:[I1][ .]?\(?|\(?(?=.[.):]))([a-eабвг])\b[.):]?)[ \t]", re.I
+    r"[ \t]*(?:(?:part(?:ie)? )?(II|2(?=[.):]))\b[.):]?"
+    r"|(?:[I1][ .]?\(?|\(?(?=.[.):]))([a-eабвг])\b[.):]?)[ \t]",
+    re.I,
 )
 _LETTERS = dict(zip("abcdeабвг", PART_I[:5] + PART_I[:4], strict=True))
 
@@ -58,7 +60,8 @@ def lines_of(document: Document) -> list[TextLine]:
         elif line.strip():
             return [TextLine(PART_I[0], 0, text)]
         start += len(line) + 1
-    return lines
+    # A lone "C. diff colitis" has no label.
+    return [TextLine(PART_I[0], 0, text)] if labels is None and len(lines) == 1 and text.lstrip()[1] == "." else lines
 
 
 def sex_of(document: Document) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clinsift.jobs.causes.coder import Finding
+from clinsift.jobs.causes.coder import MECHANISM, Finding
 from clinsift.jobs.causes.records import Alternative
 from clinsift.jobs.causes.relations import Relations
 
@@ -13,7 +13,20 @@ def in_context(
     lines: Sequence[Sequence[Finding]], age: float | None, sex: str | None, relations: Relations
 ) -> list[list[Finding]]:
     codes = list(dict.fromkeys(finding.code for line in lines for finding in line if finding.code))
-    return [[_adjusted(finding, codes, age, sex, relations) for finding in line] for line in lines]
+    adjusted = [[_adjusted(finding, codes, age, sex, relations) for finding in line] for line in lines]
+    return [_most_exact(line, relations) if len(line) > 1 else line for line in adjusted]
+
+
+def _most_exact(line: Sequence[Finding], relations: Relations) -> list[Finding]:
+    """ "Suicide, hanging" and "ИБС: стенокардия" each name one thing twice."""
+    codes = list(dict.fromkeys(finding.code for finding in line if finding.code))
+    vague = {
+        code
+        for code in codes
+        if any(other == result != code for other, result in relations.combined("specific", code, codes))
+    }
+    vague = vague if len(vague) < len(codes) else set()
+    return [finding for finding in line if finding.code not in vague]
 
 
 def _adjusted(
@@ -25,6 +38,8 @@ def _adjusted(
     rules = relations.rules(code)
     if "recode" in rules and (change := next(relations.combined("recode", code, others), None)):
         return finding._replace(code=change[1])
+    if finding.source == MECHANISM and sum(other in relations.sets["external"] for other in others) == 1:
+        return finding._replace(review=("no intent is stated, so an accident is assumed",))
     if "newborn" in rules and age is not None and age < _NEWBORN_YEARS:
         perinatal = rules["newborn"][0].result
         if age:

@@ -1,13 +1,13 @@
 """The learned coder: find candidate codes for a phrase, describe each, and give it a calibrated probability."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
 from scipy import sparse
 
 from clinsift.jobs.causes import icd
@@ -20,10 +20,12 @@ from clinsift.store import Parts, checked_array, checked_strings
 Ranking = list[tuple[str, float]]
 
 CANDIDATES = 12
-FEATURES = 27
+FEATURES = 30
 HIDDEN = 32
 _BATCH = 256
 _MOST_TERMS = 16
+_ROOT = 5  # letters that a noun and its adjective usually share
+_LIKENESS = 76
 _SUBSET_TERMS = 7
 _SUBSETS = (np.arange(1, 1 << _SUBSET_TERMS)[None, :] >> np.arange(_SUBSET_TERMS)[:, None]) & 1
 
@@ -34,6 +36,18 @@ class Vocabulary:
     def __init__(self, terms: list[str], weights: Floats) -> None:
         self.terms, self.weights = terms, weights
         self.numbers = {term: number for number, term in enumerate(terms)}
+        self._nearest = lru_cache(maxsize=1 << 15)(self._nearest_term)
+
+    def _nearest_term(self, term: str) -> Terms:
+        found = len(term) >= _ROOT and process.extractOne(term, self.terms, scorer=fuzz.ratio, score_cutoff=_LIKENESS)
+        return (found[0],) if found else ()
+
+    def _widened(self, phrase: Terms) -> list[str]:
+        """An unknown term brings along the known one most like it."""
+        terms = phrase[:_MOST_TERMS]
+        return list(
+            dict.fromkeys(t for own in terms for t in ((own,) if own in self.numbers else (*self._nearest(own), own)))
+        )
 
     def encode(self, phrases: Sequence[Terms]) -> tuple[Any, list[str]]:
         """Return a unit row of term weights for each phrase, and the unknown terms, whose columns come last."""
@@ -41,11 +55,11 @@ class Vocabulary:
         known, size = self.numbers, len(self.terms)
         rows = [
             [known[term] if term in known else unknown.setdefault(term, size + len(unknown)) for term in terms]
-            for terms in (list(dict.fromkeys(phrase))[:_MOST_TERMS] for phrase in phrases)
+            for terms in map(self._widened, phrases)
         ]
         sizes = np.array([len(row) for row in rows])
         columns = np.array([column for row in rows for column in row], np.int32)
-        weights = np.where(columns < size, self.weights[np.minimum(columns, size - 1)], self.weights.mean())
+        weights = np.where(columns < size, self.weights[np.minimum(columns, size - 1)], self.weights.mean() * 0.7)
         bounds = np.r_[0, sizes.cumsum()]
         weights /= np.repeat(np.sqrt(np.add.reduceat(weights**2, bounds[:-1])), sizes)
         return sparse.csr_array((weights, columns, bounds), (len(rows), size + len(unknown))), list(unknown)
@@ -77,6 +91,17 @@ class Candidates:
     def _category_cells(self) -> NDArray[np.int64]:
         terms, codes = np.divmod(self.evidence.cells.astype(np.int64), len(self.codes))
         return np.unique(terms * len(self.codes) + self.categories[codes])
+
+    @cached_property
+    def _roots(self) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint8]]:
+        """Each term's root, and the evidence again with roots for terms. The last root is for unknown terms."""
+        roots = np.unique([term[:_ROOT] for term in self.vocabulary.terms], return_inverse=True)[1]
+        terms, codes = np.divmod(self.evidence.cells.astype(np.int64), len(self.codes))
+        cells, cell_of = np.unique(roots[terms] * len(self.codes) + codes, return_inverse=True)
+        peaks, means = np.zeros((2, len(cells)), np.uint8)
+        np.maximum.at(peaks, cell_of, self.evidence.peaks)
+        np.maximum.at(means, cell_of, self.evidence.means)
+        return np.append(roots, len(roots)), cells, peaks, means
 
     @cached_property
     def _code_facts(self) -> Floats:
@@ -129,6 +154,10 @@ class Candidates:
         at, found = positions(self.evidence.cells, offsets + chosen[owners])
         _, in_category = positions(self._category_cells, offsets + self.categories[chosen][owners])
         fits = [found * weights * table[at] / FULL for table in (self.evidence.peaks, self.evidence.means)]
+        roots, root_cells, *root_tables = self._roots
+        root_offsets = roots[np.minimum(matrix.indices, len(roots) - 1)][:, None] * len(self.codes)
+        at, has_root = positions(root_cells, root_offsets + chosen[owners])
+        fits += [*(has_root * weights * table[at] / FULL for table in root_tables), has_root * weights**2]
         sums = [np.add.reduceat(values, firsts) for values in (*fits, found * weights**2, in_category * weights**2)]
         return [*sums, found[firsts]]
 
@@ -164,6 +193,7 @@ class Ranker:
     candidates: Candidates
     layers: tuple[Floats, Floats, Floats]
     follows_gold: bool
+    _codes_of_term: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def rank(self, phrases: Sequence[Terms]) -> list[Ranking]:
         """Return each phrase's codes, likeliest first. What their probabilities leave of 1 is for none of them."""
@@ -184,13 +214,14 @@ class Ranker:
         evidence, codes = self.candidates.evidence, self.candidates.codes
         return [codes[evidence.digest_codes[row]] for row in evidence.rows.get(digest(terms), ())]
 
-    def has_seen(self, code: str, terms: Sequence[str]) -> bool:
-        """Whether each of the terms was in some training phrase of the code."""
-        codes, numbers = self.candidates.codes, self.candidates.vocabulary.numbers
-        if not all(term in numbers for term in terms):
-            return False
-        cells = np.array([numbers[term] * len(codes) + bisect_left(codes, code) for term in terms])
-        return bool(positions(self.candidates.evidence.cells, cells)[1].all())
+    def codes_with(self, term: str) -> frozenset[str]:
+        """The codes whose training phrases had the term."""
+        if term not in self._codes_of_term and term in self.candidates.vocabulary.numbers:
+            codes, cells = self.candidates.codes, self.candidates.evidence.cells
+            offset = self.candidates.vocabulary.numbers[term] * len(codes)
+            first, stop = np.searchsorted(cells, np.array([offset, offset + len(codes)], cells.dtype))
+            self._codes_of_term[term] = frozenset(codes[cell - offset] for cell in cells[first:stop].tolist())
+        return self._codes_of_term.get(term, frozenset())
 
     def observed(self, terms: Terms) -> dict[str, int]:
         """How often people gave each code to just these terms."""

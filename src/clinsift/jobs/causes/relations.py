@@ -49,7 +49,7 @@ class Rule(NamedTuple):
         if self.result == "=":
             return other
         if self.result.endswith("?"):
-            return self.result[:-1] + code[len(self.result) - 1 :]
+            return icd.completed(icd.who_code(self.result[:-1] + code[len(self.result) - 1 :]) or code)
         return code[:3] + self.result if self.result.startswith(".") else self.result
 
 

@@ -1,14 +1,14 @@
 """Cutting a line into its causes, without cutting the terms that hold a comma or an "and"."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from clinsift.core import Span
 from clinsift.jobs.causes.dictionary import Dictionary, Entry
 from clinsift.jobs.causes.relations import built_in_relations
 from clinsift.jobs.causes.wording import MARK, STOP, WORD, Terms, Unit, Wording, terms_of
 
-_LINKS = {MARK: 0, "and": 1, "with": 2, "negation": 2, "due_to": 3, "causing": 3}  # the strongest of a run counts
+_LINKS = {MARK: 0, "and": 1, "with": 2, "due_to": 3, "causing": 3, "negation": 4}  # the strongest of a run counts
 _LEVELS = {"due_to": 1, "causing": -1}
 _MOST_JOINED = 5
 _MOST_UNITS_CUT = 12
@@ -25,15 +25,14 @@ class Piece:
     entry: Entry | None = None
     level: int = 0  # the cause of a piece is one level lower
     is_guessed_cut: bool = False
+    terms: Terms = field(init=False)
 
-    @property
-    def terms(self) -> Terms:
-        return terms_of([*self.shared, *self.units])
+    def __post_init__(self) -> None:
+        self.terms = terms_of([*self.shared, *self.units])
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        parts = ([unit for unit in units if unit.role != STOP and unit.end] for units in (self.units, self.shared))
-        return tuple(sorted(Span(units[0].start, units[-1].end) for units in parts if units))
+        return tuple(sorted(_span(self.units) + _span(self.shared))) if self.shared else _span(self.units)
 
 
 class Splitter:
@@ -46,8 +45,9 @@ class Splitter:
         self._empty = wording.term_set("filler") | self._idle
         self._spread, self._towards = wording.term_set("spread"), {wording.stems(w) for w in wording.lists["towards"]}
         self._metastasis = wording.units(wording.lists["metastasis"][0])[0]._replace(end=0)  # stands nowhere
-        pairs = (intent.partition(">") for intent in wording.lists["intents"])
-        self._intents = {wording.terms(word): Entry(code, False) for word, _, code in pairs}
+        self._intents: dict[Terms, Entry] = {
+            (term,): Entry(code, False) for term, code in wording.coded_terms("intents").items()
+        }
         self._sets = built_in_relations().sets
 
     def split(self, units: list[Unit]) -> list[Piece]:
@@ -74,9 +74,10 @@ class Splitter:
     def _joined(self, pieces: list[Piece]) -> Iterator[Piece]:
         first = 0
         while first < len(pieces):
-            runs = (pieces[first:stop] for stop in range(min(first + _MOST_JOINED, len(pieces)), first + 1, -1))
-            size, piece = next(((len(run), whole) for run in runs if (whole := self._as_one(run))), (1, pieces[first]))
-            yield piece
+            size = min(_MOST_JOINED, len(pieces) - first)
+            while size > 1 and not (whole := self._as_one(pieces[first : first + size])):
+                size -= 1
+            yield whole if size > 1 and whole else pieces[first]
             first += size
 
     def _as_one(self, run: Sequence[Piece]) -> Piece | None:
@@ -195,6 +196,11 @@ class Splitter:
         return piece.shared or [unit for unit in piece.units if unit.terms and not self._sites.issuperset(unit.terms)]
 
 
+def _span(units: Sequence[Unit]) -> tuple[Span, ...]:
+    written = [unit for unit in units if unit.role != STOP and unit.end]
+    return (Span(written[0].start, written[-1].end),) if written else ()
+
+
 def _chunks(units: list[Unit]) -> list[Piece]:
     """Cut at every separator."""
     pieces: list[Piece] = []
@@ -204,14 +210,21 @@ def _chunks(units: list[Unit]) -> list[Piece]:
         if unit.role not in _LINKS:
             words.append(unit)
         elif terms_of(words):
-            roles = [other.role for other in lead if other.role in _LINKS]
-            link = "negation" if "negation" in roles[-1:] else max(roles, key=_LINKS.__getitem__, default=MARK)
-            pieces.append(Piece(words, link, lead))
+            pieces.append(Piece(words, _link(lead) if lead else MARK, lead))
             lead, words = [unit], []
         else:
             lead += [*words, unit]
             words = []
     return pieces
+
+
+def _link(lead: Sequence[Unit]) -> str:
+    """A negation counts until the next sign, so that "not due to a fall" is negated too."""
+    link = MARK
+    for role in (unit.role for unit in lead if unit.role in _LINKS):
+        if (link == "negation" and role == MARK) or _LINKS[role] > _LINKS[link]:
+            link = role
+    return link
 
 
 def _run_units(run: Sequence[Piece]) -> list[Unit]:
@@ -224,8 +237,7 @@ def _affirmed(pieces: list[Piece]) -> list[Piece]:
     is_negated = False
     for piece in pieces:
         is_negated = piece.link == "negation" or (is_negated and piece.link == "and")
-        last = next(unit for unit in reversed(piece.units) if unit.terms)
-        if last.role == "denial" and not piece.entry:
+        if not piece.entry and (last := [unit for unit in piece.units if unit.terms][-1]).role == "denial":
             if kept and len(piece.terms) == len(last.terms):  # "COVID-19: negative"
                 kept.pop()
         elif not is_negated:

@@ -179,6 +179,9 @@ class _Selection:
             )
             for other, result in self.relations.combined(relation, code, among)
         ]
+        for other, result in self.relations.combined("causing", code, self.rows[place[0]] if in_part1 else ()):
+            if not linked:
+                self.doubts.append(f"the cause is {result} if {other} is due to {code} on the same line")
         changes = [step for _, step in sorted(linked, key=lambda link: others.index(link[0]))]
         for other, result in self.relations.combined("specific", code, others):
             changes.append(Step("M2", result, f"{other} says more exactly what {code} is"))

@@ -67,6 +67,10 @@ class Wording:
         meanings = (self.terms(entry) for name in names for entry in self.lists[name])
         return frozenset(terms[0] for terms in meanings if len(terms) == 1)
 
+    def coded_terms(self, name: str) -> dict[str, str]:
+        """Read a list whose entries are `word>code`."""
+        return {self.terms(word)[-1]: code for word, code in (entry.split(">") for entry in self.lists[name])}
+
     def units(self, text: str, repair: Callable[[str], str] = str) -> list[Unit]:
         tokens = tokenize(text.replace("\n", ";"))
         stems: list[str] = []

@@ -1,0 +1,147 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import clinsift
+from clinsift.jobs.causes import icd
+from clinsift.jobs.causes.job import language_of, languages
+from clinsift.jobs.causes.relations import built_in_relations
+from clinsift.lang import get_language
+
+LINES = {
+    "liver and lung metastases": "C78.7 C78.0",
+    "Breast cancer with liver, bone and brain mets": "C50.9 C78.7 C79.5 C79.3",
+    "metastatic colon cancer to liver": "C18.9 C78.7",
+    "head and neck cancer": "C76.0",
+    "dementia, Alzheimer's type": "G30.9",
+    "CHF/COPD/ESRD": "I50.0 J44.9 N18.5",
+    "sepsis due to UTI x 3 days": "A41.9 N39.0",
+    "myocardial infarction, no diabetes or hypertension": "I21.9",
+    "COVID-19 negative, pneumonia": "J18.9",
+    "pneumonia; pulmonary embolism: ruled out": "J18.9",
+    "peritonitis not due to trauma": "K65.9",
+    "CONGESTVE HEART FAILURE": "I50.0",
+    "second degree heart block": "I44.1",
+    "benign tumour of brain": "D33.2",
+    "carcinoma in situ of cervix": "D06.9",
+    "heroin and cocaine toxicity": "T40.1 T40.5",
+    "intentional paracetamol overdose": "T39.1 X60",
+    "self-inflicted gunshot wound of head": "S01.9 X74",
+    "choc septique sur péritonite suite à perforation d'ulcère gastrique": "R57.2 K65.9 K25.5",
+    "INSUFFISANCE RESPIRATOIRE AIGUE SUR BPCO DEPUIS 10 ANS": "J96.0 J44.9",
+    "cancer du côlon métastatique hépatique et osseux": "C18.9 C78.7 C79.5",
+    "pas de fièvre, IDM": "I21.9",
+    "maladie d'alzeimer": "G30.9",
+    "anémie par carence en fer": "D50.9",
+    "ХСН на фоне ИБС": "I50.9 I25.9",
+    "ИБС: постинфарктный кардиосклероз": "I25.8",
+    "рак желудка T4N1M1 с метастазами в печень и легкие": "C16.9 C78.7 C78.0",
+    "цироз печени алкогольный": "K70.3",
+}
+NO_CONDITION = [
+    "",
+    "N/A",
+    "see attached report",
+    "asdfgh",
+    "patient was found at home by his neighbour",
+    "The quick brown fox jumps over the lazy dog",
+    "voir rapport du médecin",
+    "il fait beau aujourd'hui à Paris",
+    "сегодня хорошая погода в Москве",
+]
+
+
+def codes_of(record):
+    return " ".join(cause.code for line in record.lines for cause in line.causes if cause.code)
+
+
+@pytest.mark.parametrize(("text", "codes"), LINES.items())
+def test_line(coded, text, codes):
+    assert codes_of(coded(text)) == codes
+
+
+@pytest.mark.parametrize("text", NO_CONDITION)
+def test_text_without_a_condition_gets_no_code(coded, text):
+    record = coded(text)
+    assert (codes_of(record), record.underlying.code, record.needs_review) == ("", None, True)
+
+
+def test_json_has_the_agreed_fields(causes_model):
+    result = clinsift.to_json(causes_model("en").extract("  Pneumonia"))
+    (record,) = result["records"]
+    (line,) = record["lines"]
+    assert line["line"] == "Ia"
+    assert line["causes"][0].items() >= {"text": "Pneumonia", "code": "J18.9", "alternatives": []}.items()
+    assert record["underlying"].items() >= {"code": "J18.9", "rules": ["SP1"]}.items()
+    assert (result["mentions"][line["causes"][0]["mention"]]["start"], record["needs_review"]) == (2, False)
+
+
+def test_pasted_form_keeps_its_lines(causes_model):
+    record = causes_model("en").extract("I (a) Sepsis\r\nb) Pneumonia\r\nPart II: COPD\r\n").records[0]
+    assert [(line.line, line.causes[0].text) for line in record.lines] == [
+        ("Ia", "Sepsis"),
+        ("Ib", "Pneumonia"),
+        ("II", "COPD"),
+    ]
+
+
+def test_organism_initial_is_not_a_line_label(causes_model):
+    assert codes_of(causes_model("en").extract("E. coli sepsis").records[0]) == "A41.5"
+    assert codes_of(causes_model("en").extract("C. diff colitis").records[0]) == "A04.7"
+
+
+@pytest.mark.parametrize(
+    ("text", "meta", "reason"),
+    [
+        ("prostate cancer", {"sex": "F"}, "does not fit the sex"),
+        ("old age", {"age": "30"}, "unlikely at this age"),
+        ("sepsis", {"age": "0"}, "would be P36.9"),
+        ("sepsis", {"age": "elderly"}, "age cannot be read"),
+        ("gunshot wound of head", {}, "no intent is stated"),
+        ("hip fracture", {}, "no external cause"),
+    ],
+)
+def test_review_gives_its_reason(coded, text, meta, reason):
+    record = coded(text, **meta)
+    assert record.needs_review
+    assert any(reason in given for given in record.review)
+
+
+def test_context_changes_codes(coded):
+    assert codes_of(coded("sepsis", age="3 days")) == "P36.9"
+    assert coded("asphyxia", "hanging", "suicide").underlying.code == "X70"
+    assert coded("drowning", "suicide").underlying.code == "X71"
+
+
+def test_causing_reverses_the_sequence(coded):
+    assert coded("cirrhosis leading to hepatic failure").underlying.rules[0] == "SP3"
+
+
+@pytest.mark.parametrize(
+    ("text", "lang"),
+    [("AVC", "fr"), ("pneumonie", "fr"), ("pneumonia", "en"), ("CHF", "en"), ("ИБС", "ru"), ("cancer du sein", "fr")],
+)
+def test_language(text, lang):
+    assert language_of(clinsift.Document("1", text)) == lang
+
+
+@pytest.mark.parametrize("lang", languages)
+def test_dictionary_is_large_and_holds_only_who_codes(lang):
+    rows = list(get_language(lang).rows("causes/dictionary.tsv"))
+    assert {code for code, _ in rows} <= set(icd.codes())
+    assert len({phrase for _, phrases in rows for phrase in phrases.split("|")}) >= 1500
+
+
+WORDS = "cancer liver lung and , with due to no ( ) 3 days fall suicide overdose heroin fracture metastatic - é \n İ"
+
+
+@given(st.lists(st.sampled_from(WORDS.split(" ")) | st.text(max_size=6), max_size=14).map(" ".join))
+def test_any_text_gives_valid_codes_at_true_offsets(causes_model, text):
+    result = causes_model("en").extract(text)
+    for mention in result.mentions:
+        assert mention.text == " ".join(text[start:end] for start, end in mention.spans)
+        assert mention.start < mention.end
+    record, sets = result.records[0], built_in_relations().sets
+    assert set(codes_of(record).split()) <= set(icd.codes())
+    if code := record.underlying.code:
+        assert code in icd.codes() and code not in sets["asterisk"] and code not in sets["injury"]
