@@ -56,9 +56,8 @@ def score_phrases(test: Sequence[Phrase], taught: Sequence[Phrase], models: dict
     kept = {f"score >= {least}": [cause.score >= least for cause, _ in default] for least in (0.5, 0.8, 0.9)}
     for name, is_kept in (kept | {"not flagged": [not flagged for _, flagged in default]}).items():
         right = accuracy(sum(is_right[at] for at in everything if is_kept[at]), sum(is_kept))
-        print(
-            f"| {name} | {share(is_kept)} | {100 * right.share:.1f} | {right.interval[0]:.1%} to {right.interval[1]:.1%} |"
-        )
+        low, high = right.interval
+        print(f"| {name} | {share(is_kept)} | {100 * right.share:.1f} | {low:.1%} to {high:.1%} |")
     print("| score | phrases | mean score | right at 4 characters |")
     for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1.01)):
         rows = [at for at in everything if low <= default[at][0].score < high and icd.completed(gold[at]) == gold[at]]

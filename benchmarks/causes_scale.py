@@ -1,4 +1,4 @@
-"""Speed and memory on generated French certificates:  python benchmarks/causes_scale.py DATA_FOLDER code|train [COUNT]"""
+"""Speed and memory on generated certificates:  python benchmarks/causes_scale.py DATA_FOLDER code|train [COUNT]"""
 
 import json
 import os

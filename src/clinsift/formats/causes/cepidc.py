@@ -82,7 +82,7 @@ def _key(values: Values) -> tuple[str, str]:
 
 def _cell(values: Values, role: str) -> str:
     text = (values.get(role) or "").strip()
-    return "" if text == _NULL else text
+    return "" if text == _NULL else text.removesuffix(".0") if role in ("id", "line_id", "YearCoded") else text
 
 
 def _line_fault(values: Values) -> str | None:

@@ -41,8 +41,10 @@ class CertificateColumns(Columns):
         for position, heading in enumerate(header):
             key = re.sub(r"[()\[\]]", "", heading_key(heading))
             line = _PART_I_LINE.fullmatch(key)
-            if key == "id" and found.get(PART_I[2]) != [position - 1]:
-                continue  # "Id" is line d only right after line c
+            # "Id" is line d right after line c, or where the identifier is spelt otherwise.
+            is_spelt_apart = heading == "Id" and "Ic" in header and not {"id", "ID"}.isdisjoint(header)
+            if key == "id" and found.get(PART_I[2]) != [position - 1] and not is_spelt_apart:
+                continue
             if line and position not in found.setdefault(_LINE_OF[line[1] or line[2]], []):
                 found[_LINE_OF[line[1] or line[2]]].append(position)
                 found["id"] = [other for other in found.get("id", ()) if other != position]

@@ -37,6 +37,7 @@ ALL = Group("total", "all", "All deaths")
 ILL_DEFINED = Group("total", "ill-defined", "Ill-defined underlying cause")
 UNCODED = Group("total", "uncoded", "No underlying cause")
 TO_REVIEW = Group("total", "review", "Flagged for review")
+_TITLES = {"U07": "COVID-19 and other emergency codes"}  # WHO's title is "Emergency use of U07"
 COLUMNS = ("kind", "code", "title", "sex", "age", "deaths", "percent")
 
 
@@ -58,7 +59,10 @@ class Summary:
             band = UNKNOWN if age is None else next((name for top, name in _AGE_GROUPS.items() if age < top), AGES[-2])
             groups = [ALL] + [TO_REVIEW] * record.needs_review
             if code := record.underlying.code:
-                groups += [Group("chapter", *icd.chapter(code)), Group("cause", code[:3], icd.titles()[code[:3]])]
+                groups += [
+                    Group("chapter", *icd.chapter(code)),
+                    Group("cause", code[:3], _TITLES.get(code[:3]) or icd.titles()[code[:3]]),
+                ]
                 groups += [ILL_DEFINED] * (code in ill_defined)
             else:
                 groups.append(UNCODED)

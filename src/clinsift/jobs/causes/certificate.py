@@ -65,7 +65,7 @@ def lines_of(document: Document) -> list[TextLine]:
 
 
 def sex_of(document: Document) -> str | None:
-    return _SEXES.get(str(document.meta.get("sex", "")).strip(" .").lower())
+    return _SEXES.get(str(document.meta.get("sex", "")).removesuffix(".0").strip(" .").lower())
 
 
 def age_of(document: Document) -> float | None:

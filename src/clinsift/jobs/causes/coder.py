@@ -18,7 +18,7 @@ from clinsift.terms.term import TermList
 MECHANISM = "mechanism"  # the source of an external cause that an injury's wording implies
 SURE_OF_CATEGORY = 0.97
 SURE_OF_CODE = 0.6
-_LEAST_CHANCE = 0.07
+_LEAST_CHANCE = 0.1
 _LEAST_CHANCE_OF_NEW_WORD = 0.25
 _LONG_WORD = 7
 _ALTERNATIVES = 3
@@ -29,6 +29,7 @@ _GUESSED_CUT_SCORE = 0.8
 _ENTRY_VOTES = 4
 _AGREEMENT = 0.9
 _MOST_PIECES_AS_ONE = 3
+_MOST_REMEMBERED = 50_000
 
 
 class Finding(NamedTuple):
@@ -62,6 +63,7 @@ class Coder:
         everyday = wording.known_stems | self._dictionary.terms | self._plain
         self._speller = Speller(ranker.candidates.vocabulary.terms, everyday)
         self._sets, self._mechanisms = built_in_relations().sets, wording.coded_terms("mechanisms")
+        self._rankings: dict[Terms, Ranking] = {}
         self._observed = lru_cache(maxsize=1 << 14)(ranker.observed)
 
     def to_parts(self) -> dict[str, Any]:
@@ -76,11 +78,19 @@ class Coder:
             if not is_settled:
                 readings[number] = reading
         wanted = [piece.terms for reading in readings.values() for piece in reading.pieces if not piece.entry]
-        phrases = list(dict.fromkeys(wanted + [reading.whole for reading in readings.values() if reading.whole]))
-        rankings = dict(zip(phrases, self.ranker.rank(phrases), strict=True))
+        rankings = self._rankings_of(wanted + [reading.whole for reading in readings.values() if reading.whole])
         for number, reading in readings.items():
             findings[number] = self._findings(reading, rankings)
         return findings
+
+    def _rankings_of(self, phrases: Sequence[Terms]) -> dict[Terms, Ranking]:
+        """A full cache is replaced, not emptied, since another thread may be reading it."""
+        if len(self._rankings) > _MOST_REMEMBERED:
+            self._rankings = {}
+        rankings = self._rankings
+        new = [phrase for phrase in dict.fromkeys(phrases) if phrase not in rankings]
+        rankings.update(zip(new, self.ranker.rank(new), strict=True))
+        return rankings
 
     def _is_one_condition(self, terms: Terms) -> bool:
         return any(code not in self._sets["asterisk"] for code in self.ranker.known_codes(terms))
@@ -124,10 +134,12 @@ class Coder:
         return findings
 
     def _with_mechanism(self, piece: Piece, finding: Finding) -> list[Finding]:
-        """A gunshot wound is both an injury and its external cause."""
+        """A gunshot wound is both an injury and its external cause, and COVID-19 pneumonia is due to COVID-19."""
         external = next(filter(None, map(self._mechanisms.get, piece.terms)), None)
         if external and finding.code and finding.code in self._sets["injury"]:
             return [finding, Finding(finding.spans, finding.level, MECHANISM, external, finding.score)]
+        if external and external[0] == "U" and not (finding.code or "U").startswith("U"):
+            return [finding, finding._replace(level=finding.level + 1, code=external, alternatives=())]
         return [finding]
 
     def _looked_up(self, piece: Piece, entry: Entry, repaired: Sequence[int]) -> Finding:
@@ -179,6 +191,8 @@ class Coder:
             return True
         if self._speller.known.isdisjoint(telling):  # only a long word looks medical by its spelling alone
             return chance < _LEAST_CHANCE_OF_NEW_WORD or max(map(len, telling)) < _LONG_WORD
+        if len(telling) == 1 and len(telling[0]) < _LONG_WORD and not self.ranker.known_codes(tuple(telling)):
+            return chance < SURE_OF_CATEGORY and len(piece.terms) == 1
         if chance >= SURE_OF_CODE and code[0] != "Z":
             return False
         explained = sum(any(other[:3] == code[:3] for other in self.ranker.codes_with(term)) for term in telling)

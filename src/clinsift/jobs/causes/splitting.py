@@ -188,7 +188,12 @@ class Splitter:
             return self._head(after)
         if before and piece.link in (MARK, "and") and not self._sites.isdisjoint(before.terms):
             head = self._head(before)
-            if is_listed or before.shared or self._metastasis.terms[0] in terms_of(head):
+            if (
+                is_listed
+                or before.shared
+                or self._substances.issuperset(piece.terms)
+                or self._metastasis.terms[0] in terms_of(head)
+            ):
                 return head
         return self._head(after) if after and lends_back and not before else ()
 

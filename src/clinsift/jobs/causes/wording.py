@@ -112,7 +112,7 @@ class Wording:
         return word
 
     def _stem(self, word: str) -> str:
-        if len(word) <= _SHORTEST_STEM and word.isascii():
+        if len(word) < _SHORTEST_STEM and word.isascii():
             return word
         word = self._folded(word) or word
         for ending in self._endings:
