@@ -2,7 +2,7 @@
 
 from clinsift.api.files import read, read_documents, to_dataframe, to_json, write
 from clinsift.api.model import Model, load
-from clinsift.api.terms import analogues, suggest
+from clinsift.api.terms import analogues, import_terms, suggest
 from clinsift.api.training import evaluate, train
 from clinsift.core import (
     Annotated,
@@ -31,6 +31,7 @@ __all__ = [
     "__version__",
     "analogues",
     "evaluate",
+    "import_terms",
     "load",
     "read",
     "read_documents",

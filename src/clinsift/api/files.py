@@ -1,22 +1,22 @@
-"""Reading documents and gold, and writing results."""
+"""Reading documents and gold, and writing results, in the formats of each job."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from clinsift.api.batches import Result
-from clinsift.api.jobs import get_job
+from clinsift.api.jobs import get_formats
 from clinsift.core import Annotated, ClinsiftError, Document, Failure
-from clinsift.formats import documents, gold, jsonl, results
+from clinsift.files.text import DEFAULT_ENCODING as DEFAULT_ENCODING
+from clinsift.formats.jsonl import result_to_json
 from clinsift.lang import get_language
 
 if TYPE_CHECKING:
     import pandas
 
 Sources = str | Path | Sequence[str | Path]
-
-DEFAULT_ENCODING = "utf-8-sig"
 
 
 def read(
@@ -28,22 +28,28 @@ def read(
     encoding: str = DEFAULT_ENCODING,
 ) -> list[Annotated[Any]]:
     """Read gold annotations. The format is told from the files unless given."""
-    get_job(job)
     get_language(lang or "en")
-    return gold.read_gold(_listed(sources), format=format, encoding=encoding)
+    return get_formats(job).read_gold(_listed(sources), format=format, encoding=encoding)
 
 
 def read_documents(
     sources: Sources,
     *,
+    job: str = "medications",
     text_column: str | None = None,
     id_column: str | None = None,
     format: str | None = None,
     encoding: str = DEFAULT_ENCODING,
+    speech_model: str | None = None,
+    download: bool = False,
 ) -> Iterator[Document | Failure]:
-    """Read notes lazily from files, folders or "-". One that cannot be read yields a `Failure`."""
-    return documents.read_documents(
-        _listed(sources), text_column=text_column, id_column=id_column, input_format=format, encoding=encoding
+    """Read a job's input lazily from files, folders or "-". A document that cannot be read yields a `Failure`.
+
+    Recorded handovers are transcribed by `speech_model`, which is fetched only if `download` is set.
+    """
+    speech = _options_of("handover", job, speech_model=speech_model, download=download)
+    return get_formats(job).read_documents(
+        _listed(sources), text_column=text_column, id_column=id_column, input_format=format, encoding=encoding, **speech
     )
 
 
@@ -52,32 +58,57 @@ def write(
     target: str | Path | TextIO,
     *,
     format: str | None = None,
+    job: str | None = None,
     reconciled: bool = False,
 ) -> None:
-    """Write results as jsonl, csv, parquet or table, or as the gold formats brat, i2b2 and conll.
+    """Write results in one of their job's output or gold formats, which follows the file's suffix unless given.
 
-    The format follows the file's suffix unless given. With `reconciled`, a table has a row per drug, not per event.
+    With `reconciled`, a medication table has a row per drug, not per event.
     """
-    target = Path(target) if isinstance(target, str) else target
-    format = format or (results.format_for(target) if isinstance(target, Path) else "jsonl")
-    if format is None:
-        raise ClinsiftError(f"{target}: no output format has this suffix. Use another, or give --format.")
-    if format == "jsonl" or format not in gold.GOLD_FORMATS:
-        results.write_results(_many(items), target, format, reconciled=reconciled)
+    job, results = _job_of(items, job)
+    formats, target = get_formats(job), Path(target) if isinstance(target, str) else target
+    format = format or (formats.format_for(target) if isinstance(target, Path) else "jsonl")
+    choices = dict.fromkeys((*formats.RESULT_FORMATS, *formats.GOLD_FORMATS))
+    if format not in choices:
+        cause = f"{format!r} is not a format" if format else f"{target}: its suffix is not that of a format"
+        raise ClinsiftError(f"{cause} for {job}. Choose --format from: {', '.join(choices)}.")
+    if format in formats.RESULT_FORMATS:
+        formats.write_results(results, target, format, **_options_of("medications", job, reconciled=reconciled))
     elif isinstance(target, Path):
-        gold.write_gold(_without_failures(_many(items)), target, format)
+        formats.write_gold(_without_failures(results), target, format)
     else:
         raise ClinsiftError(f"The {format} format needs --output.")
 
 
 def to_dataframe(items: Result | Iterable[Result], *, reconciled: bool = False) -> "pandas.DataFrame":
-    """Return a row per medication event, or with `reconciled` a row per drug and note."""
-    return results.to_dataframe(_many(items), reconciled=reconciled)
+    """Return a row per record: a medication event (or with `reconciled` a drug), a patient or a certificate."""
+    job, results = _job_of(items, None)
+    return get_formats(job).to_dataframe(results, **_options_of("medications", job, reconciled=reconciled))
 
 
 def to_json(item: Result) -> dict[str, Any]:
     """Return what the command line prints for this result as a JSON line."""
-    return jsonl.result_to_json(item)
+    return result_to_json(item)
+
+
+def _job_of(items: Result | Iterable[Result], job: str | None) -> tuple[str, Iterable[Result]]:
+    """Return `job` or else that of the first result, with all the results."""
+    results = iter([items] if isinstance(items, Annotated | Failure) else items)
+    opening: list[Result] = []
+    for item in () if job else results:
+        opening.append(item)
+        if isinstance(item, Annotated):
+            job = item.job
+            break
+    return job or "medications", chain(opening, results)
+
+
+def _options_of(owner: str, job: str, **options: Any) -> dict[str, Any]:
+    """Return the options that are set, which must be for the job that takes them."""
+    given = {name: value for name, value in options.items() if value}
+    if given and job != owner:
+        raise ClinsiftError(f"The option {next(iter(given))} is for the {owner} job only.")
+    return given
 
 
 def _without_failures(items: Iterable[Result]) -> Iterator[Annotated[Any]]:
@@ -90,7 +121,3 @@ def _without_failures(items: Iterable[Result]) -> Iterator[Annotated[Any]]:
 
 def _listed(sources: Sources) -> Sequence[str | Path]:
     return [sources] if isinstance(sources, str | Path) else sources
-
-
-def _many(items: Result | Iterable[Result]) -> Iterable[Result]:
-    return [items] if isinstance(items, Annotated | Failure) else items

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.api.batches import Result, Runner, in_batches, in_workers
-from clinsift.api.jobs import JOBS, Extractor, get_job
+from clinsift.api.jobs import JOBS, Extractor, UsesMedications, get_job
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, ClinsiftError, Document, Failure, InputError, ModelError
 from clinsift.lang import Language, get_language
 from clinsift.store import MAX_MODEL_BYTES, pack_model, replacing, unpack_model
@@ -125,6 +125,13 @@ def term_lists(terms: Terms) -> tuple[TermList, ...]:
     return (*installed_terms().values(), *(item if isinstance(item, TermList) else load_terms(item) for item in given))
 
 
+def connected(extractor: Extractor, terms: tuple[TermList, ...]) -> Extractor:
+    """Give the medication job to an extractor that needs it. Jobs do not import one another."""
+    if isinstance(extractor, UsesMedications):
+        return extractor.with_medications(Model("medications", terms).extract_batch)
+    return extractor
+
+
 def _load_built_in(job: str, terms: tuple[TermList, ...], lang: str | Language) -> Trained:
     code, available = get_language(lang).code, get_job(job).languages
     if code not in available:
@@ -141,7 +148,7 @@ def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[T
         job = get_job(manifest["job"])
         if manifest["method"] not in job.methods:
             raise ValueError("its method is unknown")
-        return Trained(manifest, job.restore(parts, language, terms), language)
+        return Trained(manifest, connected(job.restore(parts, language, terms), terms), language)
     except ModelError as error:
         raise ModelError(f"{name} cannot be opened: {error}") from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from clinsift.api.jobs import Gold, Job, get_job
-from clinsift.api.model import Model, Terms, Trained, load, term_lists
+from clinsift.api.model import Model, Terms, Trained, connected, load, term_lists
 from clinsift.core import Annotated, InputError, ModelError, Progress, TrainingOptions, __version__
 from clinsift.lang import Language, get_language
 from clinsift.learn import selection
@@ -46,7 +46,7 @@ def train(
         "term_lists": [f"{term_list.source} {term_list.release or ''}".strip() for term_list in lists],
         **facts,
     }
-    return Model(job, lists, Trained(manifest, extractor, language))
+    return Model(job, lists, Trained(manifest, connected(extractor, lists), language))
 
 
 def evaluate(

@@ -30,12 +30,14 @@ def extract(
         typer.Option(
             "--format",
             "-f",
-            help="table, jsonl, csv, parquet, brat, i2b2 or conll. By default the output's suffix decides; "
+            help="table, jsonl, csv, or another of the job's formats. By default the output's suffix decides; "
             "a terminal gets a table and a pipe gets jsonl.",
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to stdout.")] = None,
-    reconciled: Annotated[bool, typer.Option("--reconciled", help="A row per drug and note, not per mention.")] = False,
+    reconciled: Annotated[
+        bool, typer.Option("--reconciled", help="For medications: a row per drug, not per mention.")
+    ] = False,
     workers: Annotated[int, typer.Option(min=1, max=60, help="Processes to run.")] = 1,
     terms: TermFiles = None,
     text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
@@ -44,12 +46,23 @@ def extract(
         str | None, typer.Option(help="text, jsonl, csv, xlsx or parquet, if not by suffix.")
     ] = None,
     encoding: Encoding = files.DEFAULT_ENCODING,
+    speech_model: Annotated[
+        str | None, typer.Option(help="For recorded handovers: a Whisper folder or hub name.")
+    ] = None,
+    download: Annotated[bool, typer.Option("--download", help="Fetch the speech model if it is missing.")] = False,
 ) -> None:
     """Turn notes into records."""
     refuse_overwriting(output, [*map(Path, inputs), Path(model), *(terms or ())])
     loaded = load(model, lang=lang, terms=terms)
     documents = files.read_documents(
-        inputs, text_column=text_column, id_column=id_column, format=input_format, encoding=encoding
+        inputs,
+        job=loaded.job,
+        speech_model=speech_model,
+        download=download,
+        text_column=text_column,
+        id_column=id_column,
+        format=input_format,
+        encoding=encoding,
     )
     on_screen = output is None and sys.stdout.isatty()
     tally: Counter[str] = Counter()
@@ -73,7 +86,7 @@ def extract(
 
     with progress_bar("Documents", wanted=not on_screen) as advance:
         chosen = format.lower() if format else "table" if on_screen else None
-        files.write(counted(), output or sys.stdout, format=chosen, reconciled=reconciled)
+        files.write(counted(), output or sys.stdout, format=chosen, job=loaded.job, reconciled=reconciled)
     if output or tally["failed"]:
         say(", ".join(f"{name}: {tally[name]:,}" for name in ("documents", "records", "to review", "failed")))
     if not tally["documents"] + tally["failed"]:

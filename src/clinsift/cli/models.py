@@ -8,24 +8,24 @@ from typing import Annotated, Any
 import typer
 
 from clinsift.api import files, training
-from clinsift.api.jobs import get_job
+from clinsift.api.jobs import get_formats, get_job
 from clinsift.api.model import load
 from clinsift.cli import options
 from clinsift.cli.console import progress_bar, say
 from clinsift.cli.options import ReportFormat
 from clinsift.core import ClinsiftError
-from clinsift.formats.gold import write_gold
 from clinsift.formats.output import printable
 
 
 def train(
-    job: Annotated[str, typer.Argument(metavar="JOB", help="medications")],
+    job: Annotated[str, typer.Argument(metavar="JOB", help="medications, handover or causes.")],
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     lang: options.Lang = None,
     method: Annotated[str, typer.Option(help="default, or a published method: see the job's guide.")] = "default",
     ablate: Annotated[bool, typer.Option("--ablate", help="Choose feature groups by ablation first (slow).")] = False,
     prune: options.Prune = True,
+    form: options.Form = None,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -50,6 +50,7 @@ def train(
             seed=seed,
             progress=advance,
             prune=prune,
+            form=form,
         )
     model.save(output)
     _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
@@ -65,6 +66,7 @@ def evaluate(
     errors: Annotated[bool, typer.Option("--errors", help="List every error, quoting the notes.")] = False,
     lang: options.Lang = None,
     prune: options.Prune = True,
+    form: options.Form = None,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -77,7 +79,15 @@ def evaluate(
     with progress_bar("Folds", wanted=bool(folds)) as advance:
         labels = options.parse_labels(label)
         report = training.evaluate(
-            loaded, annotated, folds=folds, method=method, labels=labels, seed=seed, progress=advance, prune=prune
+            loaded,
+            annotated,
+            folds=folds,
+            method=method,
+            labels=labels,
+            seed=seed,
+            progress=advance,
+            prune=prune,
+            form=form,
         )
     if format is ReportFormat.json:
         print(json.dumps({name: value for name, value in asdict(report).items() if errors or name != "errors"}))
@@ -106,7 +116,8 @@ def inspect(
 def convert(
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder for brat and i2b2, else a file.")],
-    to: Annotated[str | None, typer.Option("--to", "--format", help="brat, i2b2, conll or jsonl.")] = None,
+    to: Annotated[str | None, typer.Option("--to", "--format", help="Such as brat, i2b2, conll or jsonl.")] = None,
+    job: Annotated[str, typer.Option(help="The job that the annotations are for.")] = "medications",
     source: Annotated[str | None, typer.Option("--from", help="By default told from the files.")] = None,
     label: options.Labels = None,
     encoding: options.Encoding = files.DEFAULT_ENCODING,
@@ -115,11 +126,11 @@ def convert(
     options.refuse_overwriting(output, gold)
     target = (to or output.suffix.removeprefix(".")).lower()
     if not target:
-        raise ClinsiftError("Choose a format with --to: brat, i2b2, conll or jsonl.")
-    annotated = files.read(gold, format=source, encoding=encoding)
+        raise ClinsiftError(f"Choose a format with --to: {', '.join(get_formats(job).GOLD_FORMATS)}.")
+    annotated = files.read(gold, job=job, format=source, encoding=encoding)
     if target == "i2b2" or label:  # i2b2 has fields for our labels only
-        annotated = list(get_job("medications").standardise(annotated, options.parse_labels(label), None))
-    write_gold(annotated, output, target)
+        annotated = list(get_job(job).standardise(annotated, options.parse_labels(label), None))
+    get_formats(job).write_gold(annotated, output, target)
     say(f"Wrote {len(annotated):,} documents to {output}.")
 
 

@@ -17,16 +17,16 @@ from clinsift.core import ClinsiftError, to_plain
 from clinsift.formats.jsonl import json_line
 from clinsift.formats.output import printable
 from clinsift.terms.analogues import look_up
-from clinsift.terms.importers import import_terms
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.saved import installed_folder, installed_terms, load_terms, save_terms
 from clinsift.terms.term import Term, TermList
 
-app = typer.Typer(help="Add, remove and look up drug names.", no_args_is_help=True)
+app = typer.Typer(help="Add, remove and look up drug names, and import coding dictionaries.", no_args_is_help=True)
 
 DrugName = Annotated[list[str], typer.Argument(metavar="NAME", help="A drug name.")]
 
 _OWN_LIST = "own"
+_SITE_SOURCES = ("list", "icd10", "causal")  # installed under the file's name, since a site may have several
 
 
 @app.command("import")
@@ -40,16 +40,20 @@ def import_(
     ] = None,
     name: Annotated[str | None, typer.Option(help="Install under this name, replacing a list of that name.")] = None,
     format: Annotated[
-        str | None, typer.Option(help="rxnorm, drugbank, grls or list; by default told from the file.")
+        str | None,
+        typer.Option(
+            help="rxnorm, drugbank, grls or list, by default told from the file; or, for causes, icd10 or causal."
+        ),
     ] = None,
+    lang: Annotated[str | None, typer.Option(help="For icd10: the dictionary's language.")] = None,
     release: Annotated[str | None, typer.Option(help="The release to record with each code.")] = None,
     encoding: Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Build a term list, and install it for all later runs."""
     refuse_overwriting(output, [source])
-    imported = import_terms(source, format=format, release=release, encoding=encoding)
-    target = output or _installed_path(name or (source.stem if imported.source == "list" else imported.source))
-    if not output and target.exists() and not name and imported.source == "list":
+    imported = api_terms.import_terms(source, format=format, lang=lang, release=release, encoding=encoding)
+    target = output or _installed_path(name or (source.stem if imported.source in _SITE_SOURCES else imported.source))
+    if not output and target.exists() and not name and imported.source in _SITE_SOURCES:
         raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
     save_terms(imported, target)
     print(printable(f"{'Wrote' if output else 'Installed'} {target}: {_summary(imported)}"))

@@ -15,6 +15,7 @@ from clinsift.lang.tokens import Tokens, phrase_key, tokenize
 
 _SETTINGS: dict[str, dict[str, Any]] = {
     "en": {},
+    "fr": {},
     "ru": {"normalise": russian.normalise, "part_of_speech": russian.part_of_speech, "decimal_comma": True},
 }
 LANGUAGE_CODES = tuple(_SETTINGS)
