@@ -20,6 +20,7 @@ from clinsift.jobs.medications.gold import canonical
 from clinsift.jobs.medications.records import TAKING
 from clinsift.scoring import Report, compare, summarise
 
+ALMAZOV_NOTES = 511  # about 3,100 sentences; the 35 trainings take over half an hour
 PAPER_METHODS = ("baseline", "cascade", "default")
 
 
@@ -93,7 +94,7 @@ def with_almazov_labels(gold: Gold) -> Gold:
 
 
 def almazov(data: Path) -> None:
-    gold = [with_almazov_labels(note) for note in corpora.labelled_notes(data, "train", "ru")]
+    gold = [with_almazov_labels(note) for note in corpora.labelled_notes(data, "train", "ru")[:ALMAZOV_NOTES]]
     model = clinsift.load("medications", lang="ru")
     for method in ("crf2", "svm", "crf2-svm", "default"):
         for prune in (False, True) if method != "default" else (False,):

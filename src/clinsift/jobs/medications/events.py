@@ -6,7 +6,7 @@ from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.chaining import follow_orders
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
-from clinsift.jobs.medications.dosage.regimen import RegimenReader
+from clinsift.jobs.medications.dosage.regimen import read_regimen
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
@@ -36,7 +36,6 @@ def build_result(
     scene: Scene,
     linked: dict[int, dict[int, float]],
     verdicts: dict[int, Verdict],
-    regimens: RegimenReader,
     standalone: Sequence[str],
 ) -> Annotated[MedicationEvent]:
     """An attribute that describes no drug is dropped, unless its label is one of the `standalone` ones."""
@@ -65,9 +64,7 @@ def build_result(
         else:
             groups.append([drug])
     claimed = {token for at in (*used, *scene.drugs) for token in range(spans[at].first, spans[at].stop)}
-    events = tuple(
-        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, claimed) for group in groups
-    )
+    events = tuple(_event(scene, group, linked[group[0]], verdicts[group[0]], numbers, claimed) for group in groups)
     sections = [scene.note.sections[scene.sentences[group[0]]] for group in groups]
     return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections, scene.note))
 
@@ -104,7 +101,6 @@ def _event(
     group: list[int],
     attributes: dict[int, float],
     verdict: Verdict,
-    regimens: RegimenReader,
     numbers: dict[int, int],
     claimed: set[int],
 ) -> MedicationEvent:
@@ -112,7 +108,7 @@ def _event(
     tokens, written = note.tokens, scene.names[drug]
     name = next((name for at in group if (name := scene.names[scene.spans[at]]).term.ingredients), written)
     spans = [scene.spans[position] for position in attributes]
-    regimen = regimens.read(note, drug, name, verdict.status, spans)
+    regimen = read_regimen(note, drug, name, verdict.status, spans)
     doubts = [
         *name_doubts(scene, group),
         verdict.doubt,

@@ -8,7 +8,6 @@ from clinsift.core import Annotated, Document
 from clinsift.features.pairs import PAIR_GROUPS, TokenSpan
 from clinsift.features.tokens import TokenGroup
 from clinsift.jobs.medications.candidates import tidied, with_pattern_hits
-from clinsift.jobs.medications.dosage.regimen import RegimenReader
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
 from clinsift.jobs.medications.linking import LAYOUT, Scene, link
 from clinsift.jobs.medications.names import NameResolver
@@ -50,7 +49,7 @@ METHODS = {
 
 
 class Knowledge:
-    """The stages that need no training: word lists, the dosage grammar and the status rules."""
+    """The stages that need no training: word lists and the status rules."""
 
     def __init__(self, language: Language, word_classes: WordClasses, terms: Sequence[TermList] = ()) -> None:
         self.language, self.word_classes = language, word_classes
@@ -58,7 +57,6 @@ class Knowledge:
         self.reader = NoteReader(language, self.lexicon)
         self.names = NameResolver(language, self.lexicon, word_classes)
         self.rules = StatusRules(language)
-        self.regimens = RegimenReader(language)
 
     def token_groups(self, names: Sequence[str]) -> list[TokenGroup]:
         groups = [
@@ -112,7 +110,7 @@ class Extractor(NamedTuple):
         verdicts = self.knowledge.verdicts(scene, linked)
         if self.status and verdicts:
             verdicts = second_opinion(scene, linked, verdicts, self.status)
-        return build_result(scene, linked, verdicts, self.knowledge.regimens, self.settings.standalone)
+        return build_result(scene, linked, verdicts, self.settings.standalone)
 
     def to_parts(self) -> dict[str, Any]:
         return {

@@ -33,6 +33,10 @@ class Note:
     def sentence_of(self, token: int) -> int:
         return bisect_right(self.bounds, token) - 1
 
+    def sentence_bounds(self, token: int) -> tuple[int, int]:
+        number = self.sentence_of(token)
+        return self.bounds[number], self.bounds[number + 1]
+
     def hits_within(self, first: int, stop: int) -> list[TokenSpan]:
         """The hits that overlap a token range."""
         low = bisect_right(self.hits, first, key=lambda hit: hit.stop)

@@ -1,8 +1,9 @@
 """The arithmetic of a regimen: strength times count, concentrations, and daily doses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
+from clinsift.jobs.medications.dosage.steps import Step
 from clinsift.jobs.medications.dosage.values import WEEK, Amount, Timing
 from clinsift.jobs.medications.records import Dosage, Frequency, Quantity
 
@@ -12,33 +13,9 @@ _HOURS = {"min": 1 / 60, "h": 1, "d": 24}
 MOST_UNITS_PER_INTAKE = 12
 
 
-@dataclass(slots=True)
-class Step:
-    """What the note says about one step, before any arithmetic."""
-
-    amounts: list[Amount] = field(default_factory=list)
-    count: tuple[float, float | None] | None = None
-    form: str | None = None
-    routes: list[str] = field(default_factory=list)
-    timing: Timing = field(default_factory=Timing)
-    duration: Quantity | None = None
-    superseded: bool = False
-    concurrent: bool = False  # runs beside the step before it
-    restated: bool = False  # the count and the amount say the same thing: "40 mg (2 tablets)"
-    only_total: bool = False
-    open_daily: bool = False  # a maximum, or "while awake", stops the frequency from giving the day's total
-    both_sides: bool = False  # "in each nostril"
-    count_end: int = 0
-    first_dose: int = 0  # the token of the first amount or count
-    limit_end: int = 0  # the token after a maximum or a quantity supplied, which is not part of the step
-
-    def is_empty(self) -> bool:
-        return not (self.amounts or self.count or self.form or self.routes or self.duration) and self.timing == Timing()
-
-    @staticmethod
-    def rivals(one: Amount, other: Amount) -> bool:
-        """Whether two amounts cannot both describe one intake, as a concentration and a volume can."""
-        return _kind(one.quantity) == _kind(other.quantity)
+def rivals(one: Amount, other: Amount) -> bool:
+    """Whether two amounts cannot both describe one intake, as a concentration and a volume can."""
+    return _kind(one.quantity) == _kind(other.quantity)
 
 
 def _kind(quantity: Quantity) -> str:
