@@ -9,7 +9,7 @@ from clinsift.files.text import reading
 from clinsift.jobs.handover.optional import optional_module
 
 AUDIO_SUFFIXES = frozenset({".wav", ".mp3", ".flac", ".ogg"})
-DEFAULT_SPEECH_MODEL = "openai/whisper-small"
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
 
 _SAMPLE_RATE = 16_000
 _MAX_SECONDS = 2 * 60 * 60

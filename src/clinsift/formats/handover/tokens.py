@@ -102,7 +102,7 @@ def _checked_tokens(item: dict[str, Any]) -> list[Tagged]:
             raise ValueError(
                 f"token {number} is out of order or not at its offsets. Count code points, and CRLF as two."
             )
-        tagged.append((Span(start, end), tag))
+        tagged.append((Span(start, end), tag.strip()))
     return tagged
 
 
