@@ -14,6 +14,7 @@ from clinsift.terms.term import Term, TermList
 TERMS_FORMAT = 1
 SUFFIX = ".terms"
 MAX_TERMS_BYTES = 200_000_000
+_SOURCES = (*TERM_FORMATS, "icd10", "causal")  # drug names, then an office's dictionary and decision tables
 
 
 def save_terms(term_list: TermList, path: str | Path) -> None:
@@ -53,7 +54,7 @@ def load_terms(path: str | Path) -> TermList:
             raise InputError(
                 f"{path}: has term format {number}, and this release reads format {TERMS_FORMAT}. Upgrade clinsift."
             )
-        if content["source"] not in TERM_FORMATS:
+        if content["source"] not in _SOURCES:
             raise ValueError
         terms = tuple(_term(*_checked(row, list)) for row in _checked(content["terms"], list))
         release, lang = _optional(content["release"]), _checked(content["lang"], str)
@@ -74,7 +75,7 @@ def installed_terms() -> dict[str, TermList]:
     """Return the installed lists by name, in the order to apply them: a site's own lists have the last word."""
     files = sorted(installed_folder().glob(f"[!.]*{SUFFIX}"))
     lists = [(file.stem, load_terms(file)) for file in files]
-    return dict(sorted(lists, key=lambda item: TERM_FORMATS.index(item[1].source)))
+    return dict(sorted(lists, key=lambda item: _SOURCES.index(item[1].source)))
 
 
 def _row(term: Term) -> list[Any]:
