@@ -87,7 +87,7 @@ def main(data: Path, methods: list[str]) -> None:
         [[name, *(f"{own[name].right} of {own[name].total}" for own in checks)] for name in checks[0]],
     )
     print_table(
-        ["free-text values", "count", "in the annotator's field"],
+        ["free-text values", "count", "in the reference's field"],
         [
             ["flagged" if flag else "not flagged", str(len(right)), f"{sum(right) / len(right):.0%}"]
             for flag, right in flags.items()

@@ -116,23 +116,13 @@ class NameReader:
         has_capital = is_capitalised and transcript.marks[at] != STOP
         if norm in vocabulary.never_names and not is_listed:
             return _YES if has_capital and norm in self.words["also_names"] else _NO
-        if transcript.concepts[at]:
-            if is_listed:
-                return (
-                    _YES
-                    if has_capital
-                    else _MAYBE
-                    if not transcript.concepts[at].endswith(">")
-                    or is_capitalised
-                    or (at - 1 in self.taken and transcript.norm(at + 1) in vocabulary.names)
-                    else _NO
-                )
-            follows_name = transcript.runs_on(at) and transcript.norms[at - 1] in vocabulary.names
-            return (
-                _MAYBE
-                if follows_name and (has_capital or at + 1 in self.taken) and not transcript.concepts[at].endswith(">")
-                else _NO
-            )
+        if concept := transcript.concepts[at]:  # "Ward" and "Will" are names as well as ward words
+            is_lead = concept.endswith(">")
+            if not is_listed:
+                follows_name = transcript.runs_on(at) and transcript.norms[at - 1] in vocabulary.names
+                return _MAYBE if follows_name and not is_lead and (has_capital or at + 1 in self.taken) else _NO
+            opens_name = at - 1 in self.taken and transcript.norm(at + 1) in vocabulary.names
+            return _YES if has_capital else _MAYBE if not is_lead or is_capitalised or opens_name else _NO
         if is_listed or norm in vocabulary.names or has_capital:
             return _YES
         return _YES if len(norm) > 3 and vocabulary.word_classes.of(norm) is None else _MAYBE
