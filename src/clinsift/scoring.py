@@ -114,6 +114,8 @@ class Report:
                 lines.append(
                     f"  {label:<22}{score.gold:>6}{shares}{_percents(score.interval):>14}{100 * loose.f1:12.1f}"
                 )
+            if len(rows) > 1:
+                lines.append(f"  {'all (macro)':<42}{100 * exact.macro_f1:7.1f}{100 * overlap.macro_f1:26.1f}")
         if self.checks:
             lines += ["", f"{'values':<24}{'total':>6}{'right':>7}{'%':>14}{'95% interval':>14}"]
         for name, check in self.checks.items():

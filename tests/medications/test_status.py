@@ -84,3 +84,8 @@ def test_context_is_list_from_a_medication_heading_to_the_next(model):
 
 def test_a_symptom_that_stops_does_not_stop_the_drug(model):
     assert model.extract("Seizures have stopped on Keppra 500 mg BID.").records[0].taking
+
+
+def test_an_order_stands_apart_from_the_next_clause(model):
+    first, second = model.extract("Metoprolol 25 mg bd, morphine was not given").records
+    assert (first.status, first.needs_review, second.status) == ("current", False, "negated")

@@ -73,7 +73,8 @@ def evaluate(
         if folds is None:
             comparisons += steps.compare(part.extractor, whole, whole)
             continue
-        options = TrainingOptions(_method(steps, method or part.manifest["method"]), seed, settings=settings)
+        kept = {"form": settings.get("form") or getattr(part.extractor, "form", None)}  # a ward's model keeps its form
+        options = TrainingOptions(_method(steps, method or part.manifest["method"]), seed, settings=settings | kept)
         for done, (training, held_out) in enumerate(selection.folds(whole, folds, seed)):
             if progress:
                 progress(done, folds)

@@ -74,9 +74,12 @@ class StatusRules:
                 return verdict.negated(negation)._replace(cues=cues) if negation else verdict
         if section.kind == "medication":
             return Verdict("current", cues, "heading")
-        words = filter(str.isalpha, sentence.loose(max(sentence.first, section.heading[1]), sentence.stop))
+        stop = next((other.first for other in sentence.drugs if other.first > drug.first), sentence.stop)
+        if drug not in sentence.dosed or sentence.word(stop - 1) not in ",;":
+            stop = sentence.stop  # only a complete order stands apart from what is said of the next drug
+        words = filter(str.isalpha, sentence.loose(max(sentence.first, section.heading[1]), stop))
         bare = sum(word not in sentence.words["order_words"] for word in words) <= (drug in sentence.dosed)
-        return Verdict("current", (), "listed" if bare and not sentence.after else "none")
+        return Verdict("current", (), "listed" if bare and not within(sentence.after, sentence.first, stop) else "none")
 
     def _ending_in(self, note: Note, number: int) -> Hint | None:
         """Find "This was stopped in May" or "She stopped it"."""
