@@ -14,6 +14,7 @@ ALLERGY_CUES = frozenset({"no_allergy", "unknown_allergy", "allergic_to", "aller
 _NO_ALLERGIES, _NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
 _RELATIVE_REACH = 5
 _MAYBE_MEDICINE = "may be a medicine, not an allergy"
+_CORRECTED = "the speaker corrected this"
 _UNNAMED = "not established"
 _MAX_LIST_WORDS = 30
 
@@ -47,9 +48,11 @@ def _read_cue(
 ) -> Iterator[tuple[Entry, str]]:
     words, norms = vocabulary.words, transcript.norms
     before = norms[transcript.sentence_start(cue.first, 6) : cue.first]
-    after = (
-        norms[cue.stop : min(cue.stop + 2, limit)] if cue.stop < limit and transcript.marks[cue.stop] != STOP else []
+    goes_on = cue.stop < limit and (
+        transcript.marks[cue.stop] != STOP
+        or (cue.label != "no_allergy" and _is_list_item(transcript, vocabulary, cue.stop))
     )
+    after = norms[cue.stop : min(cue.stop + 2, limit)] if goes_on else []
     qualifier = qualifier_before(transcript, vocabulary, cue.first)
     is_question = transcript.text[transcript.ends[cue.stop - 1] : transcript.ends[cue.stop - 1] + 1] == "?"
     is_doubted = (
@@ -103,8 +106,12 @@ def _read_cue(
         elif "other" not in before[-2:] and qualifier is not None:
             yield entry(qualifier, cue.stop, _NO_ALLERGIES), NONE_KNOWN
     elif items:
+        if corrected := _after_correction(transcript, vocabulary, items[-1][1], limit):
+            items = [(first, stop, _CORRECTED) for first, stop, _ in items + corrected]
+        is_withdrawn = _is_withdrawn(transcript, vocabulary, cue, limit)
         for number, (first, stop, doubt) in enumerate(items):
             doubt = "the speaker was unsure" if is_doubted or is_unasked else doubt
+            doubt = "may not be a current allergy" if is_withdrawn else doubt
             span = (
                 min(first, cue.first) if number == 0 else first,
                 max(stop, cue.stop) if number == len(items) - 1 else stop,
@@ -123,6 +130,32 @@ def _read_cue(
         yield entry(cue.first, cue.stop + 1, _NO_ALLERGIES), NONE_KNOWN
     else:
         yield entry(cue.first, cue.stop, _UNNAMED, "allergies are mentioned, but none is named"), UNKNOWN
+
+
+def _after_correction(
+    transcript: Transcript, vocabulary: Vocabulary, at: int, limit: int
+) -> list[tuple[int, int, str]]:
+    """Read the morphine of "codeine, no sorry, morphine" and of "codeine, sorry, not codeine, morphine"."""
+    words, start = vocabulary.words, at
+    while at < limit and (transcript.norms[at] in words["retracting"] or transcript.norms[at] in words["fillers"]):
+        at += 1
+    said = transcript.norms[start:at]
+    if words["sure_retracting"].isdisjoint(said):
+        return []
+    at += said[-1] == "not"
+    return list(_allergens(transcript, vocabulary, at, limit, sure=False))
+
+
+def _is_withdrawn(transcript: Transcript, vocabulary: Vocabulary, cue: TokenSpan, limit: int) -> bool:
+    """ "Was allergic to eggs but has outgrown it", "watch for a reaction to the vancomycin"."""
+    stop = cue.stop
+    while stop < min(limit, cue.stop + 10) and transcript.marks[stop] != STOP:
+        stop += 1
+    before = transcript.norms[transcript.sentence_start(cue.first, 4) : cue.first]
+    words = vocabulary.words
+    return not (
+        words["not_now"].isdisjoint(before) and words["withdrawals"].isdisjoint(transcript.norms[cue.stop : stop])
+    )
 
 
 def _is_allergen(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
@@ -152,8 +185,9 @@ def _allergens(
     """Yield each item of a list, with any doubt. Where the cue is `sure`, an item need not be a known allergen."""
     words, norms, marks = vocabulary.words, transcript.norms, transcript.marks
     limit, count, is_joined = min(limit, at + _MAX_LIST_WORDS), 0, True
-    while at < limit and marks[at] != STOP:
+    while at < limit and (marks[at] != STOP or _is_list_item(transcript, vocabulary, at)):
         norm = norms[at]
+        is_joined |= marks[at] == STOP
         if norm in words["in_lists"] or norm in words["fillers"]:
             is_joined |= norm in ("and", "or", "also", "plus")
             at += 1
@@ -183,6 +217,13 @@ def _allergens(
         is_loose = count and (opens_clause or not is_joined)
         yield at, stop, "not a known allergen: check the word" if not is_known else _MAYBE_MEDICINE if is_loose else ""
         at, count, is_joined = stop, count + 1, False
+
+
+def _is_list_item(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
+    """Whether an allergen with at most its reaction follows a semicolon or a bullet."""
+    gap = transcript.text[transcript.ends[at - 1] : transcript.starts[at]].strip()
+    is_bare = not transcript.runs_on(at + 1) or transcript.norms[at + 1] in vocabulary.words["reactions"]
+    return gap.endswith((";", "-", "•", "*")) and is_bare and _is_allergen(transcript, vocabulary, at)
 
 
 def _continues(transcript: Transcript, vocabulary: Vocabulary, first: int, at: int) -> bool:

@@ -9,6 +9,7 @@ from clinsift.core import Document, Mention, Span
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.allergies import ALLERGY_CUES, read_allergies
+from clinsift.jobs.handover.context import words_about_others
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.gender import gender_words, read_gender
@@ -27,7 +28,7 @@ from clinsift.jobs.handover.records import (
     Passage,
 )
 from clinsift.jobs.handover.transcript import STOP, Vocabulary
-from clinsift.jobs.handover.values import identity_entry, name_parents, text_entries
+from clinsift.jobs.handover.values import check_doses, identity_entry, name_parents, text_entries
 
 _HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
 _FEW_WORDS = 2  # a form with no more than "bed 2" shows whatever else was said
@@ -81,6 +82,7 @@ class _Sheet:
     def record(self, patient: Patient, medicines: list[Entry]) -> HandoverForm:
         entries, allergy_status = self._entries(patient, medicines)
         name_parents(self.transcript, entries)
+        check_doses(self.transcript, entries)
         by_role = defaultdict(list)
         for entry in entries:
             by_role[entry.role].append(entry)
@@ -102,7 +104,8 @@ class _Sheet:
     def _entries(self, patient: Patient, medicines: list[Entry]) -> tuple[list[Entry], str]:
         """Return what goes on the patient's form, in text order, and the allergy status."""
         transcript, vocabulary = self.transcript, self.vocabulary
-        entries, texts, cues = read_gender(transcript, self.gender_words, patient), list[Entry](), []
+        others = words_about_others(transcript, vocabulary, patient)
+        entries, texts, cues = read_gender(transcript, self.gender_words, patient, others), list[Entry](), []
         for first, stop in patient.stretches:
             spans = _between(self.spans, first, stop)
             entries += [identity_entry(self.reading, vocabulary, span) for span in spans if span in self.reading.found]
@@ -116,6 +119,9 @@ class _Sheet:
             if e.first not in allergy_words or (e.role != tags.MEDICINE and e.stop - 1 not in allergy_words)
         ]
         entries = with_medicines(entries + allergies, medicines)
+        for entry in entries:
+            if entry.first in others and entry.role in tags.PERSONAL and not entry.review:
+                entry.review.append("may be about someone else")
         if status != LISTED and sum(entry.role == tags.ALLERGY for entry in entries) > len(allergies):
             status = UNKNOWN  # only the medication job saw an allergy
         return sorted((e for e in entries if e.role in self.form.by_role), key=lambda entry: entry.first), status

@@ -1,6 +1,7 @@
 """One gender for a patient, from titles, nouns and pronouns."""
 
 from collections import defaultdict
+from collections.abc import Set
 
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.identity import NAME
@@ -10,6 +11,7 @@ from clinsift.jobs.handover.transcript import Transcript, Vocabulary
 
 _SHADOW = 14  # words after another person is named, in which a pronoun may be theirs
 _NOUN_REACH = 3
+_LETTERS = {"m": "male", "f": "female"}
 _STATED, _CLEAR, _SHADOWED = range(3)
 
 
@@ -23,9 +25,11 @@ def gender_words(vocabulary: Vocabulary) -> dict[str, tuple[str, str]]:
     return table
 
 
-def read_gender(transcript: Transcript, table: dict[str, tuple[str, str]], patient: Patient) -> list[Entry]:
-    """Return an entry for each word that shows the patient's gender. All have the same value."""
-    evidence = _evidence(transcript, table, patient)
+def read_gender(
+    transcript: Transcript, table: dict[str, tuple[str, str]], patient: Patient, others: Set[int]
+) -> list[Entry]:
+    """Return an entry for each word, outside `others`, that shows the patient's gender. All have the same value."""
+    evidence = _evidence(transcript, table, patient, others)
     if not evidence:
         return []
     strongest = min(strength for strength, _ in evidence)
@@ -42,24 +46,30 @@ def read_gender(transcript: Transcript, table: dict[str, tuple[str, str]], patie
 
 
 def _evidence(
-    transcript: Transcript, table: dict[str, tuple[str, str]], patient: Patient
+    transcript: Transcript, table: dict[str, tuple[str, str]], patient: Patient, others: Set[int]
 ) -> dict[tuple[int, str], list[int]]:
     evidence = defaultdict(list)
     own = [detail for detail in patient.details if detail.kind != CLINICIAN]
     inside = {at for detail in own for at in range(detail.first, detail.stop)}
     near = {at for detail in own for at in range(detail.first - _NOUN_REACH, detail.stop + _NOUN_REACH)}
     for detail in own:
-        if detail.kind == AGE and (letter := transcript.norms[detail.stop - 1]) in ("m", "f"):
-            evidence[_STATED, "male" if letter == "m" else "female"].append(detail.stop - 1)
+        if detail.kind == AGE and (letter := transcript.norms[detail.stop - 1]) in _LETTERS:
+            evidence[_STATED, _LETTERS[letter]].append(detail.stop - 1)
+    for first, stop in patient.stretches:
+        for at in [at for at in range(first + 1, stop) if transcript.norms[at - 1] in ("sex", "gender")]:
+            if gender := _LETTERS.get(transcript.norms[at], ""):
+                evidence[_STATED, gender].append(at)
     # Only the first title counts: a later "Mrs Baker" may be Mr Baker's wife.
     name_starts = [detail.first for detail in own if detail.kind == NAME][:1]
     for first, stop in patient.stretches:
         shadowed_until = {"male": -1, "female": -1}
         for at in [at for at in range(first, stop) if transcript.norms[at] in table]:
             kind, gender = table[transcript.norms[at]]
+            is_opening = at not in inside and at not in others and (at in near or at < first + 6)
             if kind == "pronouns":
-                evidence[_SHADOWED if at <= shadowed_until[gender] else _CLEAR, gender].append(at)
-            elif at in name_starts or (kind == "nouns" and at not in inside and (at in near or at < first + 6)):
+                if at not in others or at > shadowed_until[gender]:
+                    evidence[_SHADOWED if at <= shadowed_until[gender] else _CLEAR, gender].append(at)
+            elif (gender and at in name_starts) or (kind == "nouns" and is_opening):
                 evidence[_STATED, gender].append(at)
             elif at not in inside:
                 shadowed_until |= dict.fromkeys([gender] if gender else shadowed_until, at + _SHADOW)

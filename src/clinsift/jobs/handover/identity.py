@@ -15,6 +15,7 @@ MAX_AGE = 120
 _PLACES = {"bed": BED, "room": ROOM}
 _INTRODUCTION_WORDS = 16
 _APPOINTMENT_CONCEPTS = frozenset({"test", "procedure", "await>", "review"})
+_DENIAL_REACH = 40
 _NUMBER_WORDS = 4  # "a hundred and two"
 
 
@@ -70,7 +71,22 @@ class _Search:
         self.details.sort(key=lambda detail: detail.first)
         self._numbered_lines()
         details = sorted(self.details, key=lambda detail: detail.first)
-        return [one for one, next_one in zip_longest(details, details[1:]) if not self._is_taken_back(one, next_one)]
+        kept = [one for one, next_one in zip_longest(details, details[1:]) if not self._is_taken_back(one, next_one)]
+        return [replace(one, doubt="the speaker corrected this") if self._is_denied(one) else one for one in kept]
+
+    def _is_denied(self, detail: Detail) -> bool:
+        """Whether "she's 42, not 41" or "Hill, not Hall" follows."""
+        transcript = self.transcript
+        for at in range(detail.stop, min(detail.stop + _DENIAL_REACH, len(transcript) - 1)):
+            if transcript.norms[at] == "not":
+                cue = self.cue_at.get(at + 1)
+                start = cue.stop if cue and _PLACES.get(cue.label) == detail.kind else at + 1
+                start += transcript.norm(start) in self.vocabulary.titles
+                number = number_at(transcript, start, self.vocabulary.numbers)
+                said = str(number.value) if number else transcript.norm(start)
+                if said in detail.value.lower().split() and not (number and start in self.taken):
+                    return True
+        return False
 
     def _pass_over_nurse(self, cue: TokenSpan) -> None:
         """The names in "I'm Jo Hart", "thanks Jo" and "this is Jo handing over" are not a patient's."""
@@ -79,14 +95,21 @@ class _Search:
         if cue.label == "naming":
             is_nurse = transcript.norm(cue.stop + size) in self.words["speaking"]
         else:
-            is_nurse = size == 1 or transcript.norms[cue.first] in ("i", "my", "it", "this")
+            is_nurse = (
+                size == 1
+                or transcript.norms[cue.first] in ("i", "my", "it", "this")
+                or transcript.norms[cue.stop - 1] == "to"
+            )
         if is_nurse:
             self.taken.update(range(cue.stop, cue.stop + size))
 
     def _is_taken_back(self, detail: Detail, following: Detail | None) -> bool:
-        cue = self.cue_at.get(detail.stop)
-        is_corrected = cue and following and cue.label == "correction" and following.first - cue.stop <= 1
-        return bool(is_corrected and following and following.kind == detail.kind)
+        if following is None or following.kind != detail.kind:
+            return False
+        at = detail.stop + (self.transcript.norm(detail.stop) == "no")
+        if (cue := self.cue_at.get(at)) and cue.label == "correction":
+            return following.first - cue.stop <= 1
+        return detail.stop < at == following.first
 
     def _numbered_lines(self) -> None:
         """A ward list may give the bed only as the "4." or "B4" that opens an introduction."""
@@ -294,8 +317,11 @@ class _Search:
         transcript, at = self.transcript, cue.stop
         while transcript.norm(at) in self.words["fillers"]:
             at += 1
-        if transcript.norm(cue.first) in ("consultant", "attending") and cue.stop - cue.first == 1:
+        if transcript.norm(cue.first) in ("consultant", "attending", "hospitalist") and cue.stop - cue.first == 1:
             is_heading = transcript.marks[at : at + 1] == [COLON]
+            is_heading = is_heading or (
+                transcript.norms[cue.first] == "hospitalist" and transcript.marks[cue.first] == STOP
+            )
             if not is_heading and not self._is_opening(cue.first):
                 return None
         for skipped in range(at, at + 4):  # "under cardiology, Dr Lee"
@@ -306,7 +332,11 @@ class _Search:
                 transcript.concepts[skipped] != "medic" and transcript.norms[skipped] not in self.words["teams"]
             ):
                 break
-        return self._person(DOCTOR, at, anchored=False)
+        doctor = self._person(DOCTOR, at, anchored=False)
+        before = transcript.norms[transcript.sentence_start(cue.first, 2) : cue.first]
+        if doctor and not {"was", "previously", "formerly", "be"}.isdisjoint(before) and "admitted" not in before:
+            return replace(doctor, doubt="may not be the doctor now")
+        return doctor
 
     def _titled(self, at: int) -> Detail | None:
         transcript = self.transcript
@@ -355,6 +385,9 @@ class _Search:
             self._grow(self._past_glue(stop), anchored=True)
             self._grow_back(first)
         self._grow(self._past_glue(int(transcript.norm(0).isdecimal())), anchored=False)
+        for at in [at for at, norm in enumerate(transcript.norms) if norm == "b" and transcript.opens_line(at)]:
+            if transcript.norm(at + 1).isdecimal():  # "B7 Tom Baker"
+                self._grow(at + 2, anchored=False)
         for at in self.names.full_name_starts():
             if at not in self.taken and not self._is_others(at, 3):
                 self._grow(at, anchored=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from clinsift.jobs.handover.transcript import JOINED, STOP, Transcript, Vocabulary
+from clinsift.jobs.handover.transcript import COMMA, JOINED, STOP, Transcript, Vocabulary
 
 _MOST_WORDS = 5
 
@@ -23,6 +23,8 @@ class NameReader:
     def run_from(self, first: int, *, anchored: bool, titled: bool = False, most: int = _MOST_WORDS) -> int:
         """Return where the name that starts here stops. Only an `anchored` name may start with an ordinary word."""
         transcript, stop = self.transcript, first
+        if not titled and self._is_inverted(first):
+            return first + 2
         while stop < first + most and (stop == first or transcript.runs_on(stop)):
             look = self._look(stop)
             if look == _NO and not self._is_link(stop):
@@ -49,6 +51,8 @@ class NameReader:
     def run_to(self, stop: int) -> int:
         """Return where the name that stops here starts, or `stop` if there is none."""
         transcript, first = self.transcript, stop
+        if stop > 1 and self._is_inverted(stop - 2):
+            return stop - 2
         while first > max(stop - _MOST_WORDS, 0) and (first == stop or transcript.runs_on(first)):
             if self._look(first - 1) == _NO and not (first < stop and self._is_link(first - 1)):
                 break
@@ -78,12 +82,46 @@ class NameReader:
     def full_name_starts(self) -> Iterator[int]:
         """Yield where a name opens a sentence, or two names are followed by an age or an admission."""
         transcript, names = self.transcript, self.vocabulary.names
-        for at in [at for at, norm in enumerate(transcript.norms) if norm in names]:
-            if (self.is_name(at) and not self.is_name(at - 1)) or transcript.marks[at] == STOP:
+        for at in [at for at, norm in enumerate(transcript.norms) if norm in names or not transcript.runs_on(at)]:
+            if transcript.norms[at] not in names:
+                if self._is_listed_with_age(at):
+                    yield at
+            elif (self.is_name(at) and not self.is_name(at - 1)) or transcript.marks[at] == STOP:
                 stop = self.run_from(at, anchored=False)
                 is_introduced = "admitted>" in transcript.concepts[stop : stop + 3] or self._closes(stop, firmly=True)
                 if stop > at + 1 and (transcript.marks[at] == STOP or is_introduced):
                     yield at
+
+    def _is_inverted(self, at: int) -> bool:
+        """Whether a name such as "Smith, John" starts here."""
+        transcript = self.transcript
+        if transcript.marks[at + 1 : at + 2] != [COMMA] or not transcript.cased or not self.is_name(at + 1):
+            return False
+        is_last = transcript.words[at].isupper() or transcript.norms[at] not in self.words["given"]
+        is_name = self.is_name(at) or (
+            transcript.words[at].isupper()
+            and self._look(at) == _MAYBE
+            and (transcript.opens_line(at) or transcript.norm(at - 1).isdecimal())
+        )
+        is_alone = not transcript.runs_on(at + 2) or self._closes(at + 2, firmly=True)
+        return is_last and is_alone and transcript.norms[at + 1] in self.words["given"] and is_name
+
+    def _is_listed_with_age(self, at: int) -> bool:
+        """Two unfamiliar words with capitals are a name before a bare number: "Xiomara Quispe, 44"."""
+        transcript = self.transcript
+        if not (transcript.norm(at + 2).isdecimal() and transcript.runs_on(at + 1) and self.is_name(at + 1)):
+            return False
+        is_quantity = transcript.runs_on(at + 3) and transcript.norms[at + 3] in self.words["units"] - {"years", "yrs"}
+        has_capitals = transcript.words[at].istitle() and transcript.words[at + 1].istitle()
+        last = transcript.norms[at + 1]
+        is_last_name = last in self.vocabulary.names or self.vocabulary.word_classes.of(last) is None
+        return (
+            has_capitals
+            and is_last_name
+            and not is_quantity
+            and self._look(at) != _NO
+            and transcript.marks[at + 2] != STOP
+        )
 
     def value(self, first: int, stop: int) -> str:
         return written(self.transcript, first, stop)
@@ -128,6 +166,15 @@ class NameReader:
         return _YES if len(norm) > 3 and vocabulary.word_classes.of(norm) is None else _MAYBE
 
 
+def is_last_name_first(transcript: Transcript, first: int, stop: int) -> bool:
+    """ "Smith, John" and "NGUYEN Thi Lan"."""
+    if stop - first < 2 or transcript.marks[first + 1] == JOINED:
+        return False
+    word = transcript.words[first]
+    is_marked = len(word) > 2 and word.isupper() and transcript.words[stop - 1].istitle()
+    return is_marked or transcript.marks[first + 1] == COMMA
+
+
 def last_name_start(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> int:
     """The last name is the final word, with the particles and hyphened parts before it."""
     at, particles = stop - 1, vocabulary.words["name_particles"]
@@ -138,6 +185,6 @@ def last_name_start(transcript: Transcript, vocabulary: Vocabulary, first: int, 
 
 def written(transcript: Transcript, first: int, stop: int, particles: Set[str] = frozenset()) -> str:
     """Return a name with capitals. One in mixed case, such as McBride, stays as it is."""
-    words = transcript.text_of(first, stop).split()
+    words = [word.strip('"“”,') or word for word in transcript.text_of(first, stop).split()]
     kept = words[:-1] if words[-1].istitle() and words[0] in particles else ()
     return " ".join(word.title() if word not in kept and (word.islower() or word.isupper()) else word for word in words)

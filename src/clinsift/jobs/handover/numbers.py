@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from clinsift.jobs.handover.transcript import JOINED, Transcript
 
+HALF = ["and", "a", "half"]
+
 _MAX_DIGITS = 6
 
 
@@ -66,6 +68,8 @@ def _spoken(transcript: Transcript, number: Number, names: Mapping[str, int], li
     """Finish a number that runs on: "two point five", or "one twenty" and "ten thirty", said in two halves."""
     digits, at = str(number.value), number.stop
     word = transcript.norms[at] if at < limit and transcript.runs_on(at) else ""
+    if word and at + len(HALF) <= limit and transcript.norms[at : at + len(HALF)] == HALF:
+        return f"{digits}.5", at + len(HALF)
     if word == "point":
         decimals = ""
         while (

@@ -1,5 +1,6 @@
 """Dividing a ward's handover among its patients."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from clinsift.jobs.handover.identity import NAME, Detail
@@ -9,6 +10,11 @@ from clinsift.jobs.handover.transcript import JOINED, STOP, Transcript, Vocabula
 _MAX_GAP = 5  # words between two details of one introduction
 _CUE_REACH = 6
 _REMEMBERED = 100  # patients that a speaker may come back to
+_NEWS = frozenset({"drug", "amount", "obs", "condition", "chronic", "sign", "device", "risk"})
+_RECALL = "recall"
+_CAME_BACK = "the speaker came back to this patient: check where that part ends"
+_ANOTHER = "another person is named: check that everything is about this patient"
+_UNCLEAR = "it is unclear where one patient ends and the next starts"
 
 
 @dataclass
@@ -42,16 +48,20 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
         used.add(cue)
         events.append((cue.first if cue else first, group, cue.label if cue else ""))
     events += [(cue.first, [], cue.label) for cue in openers.values() if cue.label == "new_patient" and cue not in used]
+    events += [(at, [], _RECALL) for at in _recalls(transcript, vocabulary, details)]
     patients = [current := Patient()]
     start = floor = 0
     for first, group, cue_label in sorted(events, key=lambda event: event[0]):
-        speaker = _owner(transcript, vocabulary, patients, current, group, cue_label)
+        if cue_label == _RECALL:
+            speaker = _recalled(transcript, vocabulary, patients, current, first)
+        else:
+            speaker = _owner(transcript, vocabulary, patients, current, group, cue_label)
         if speaker is not current:
             first = max(_opening_word(transcript, vocabulary, first), floor)
             current.stretches.append((start, first))
             start, current = first, speaker
         current.add(group)
-        floor = group[-1].stop if group else first + 1
+        floor = max(floor, group[-1].stop if group else first + 1)
     current.stretches.append((start, len(transcript)))
     for patient in patients:
         patient.stretches = [(first, stop) for first, stop in patient.stretches if first < stop]
@@ -76,6 +86,40 @@ def _introductions(transcript: Transcript, details: list[Detail]) -> list[list[D
     return groups
 
 
+def _recalls(transcript: Transcript, vocabulary: Vocabulary, details: list[Detail]) -> Iterator[int]:
+    """Yield where a patient's name is said with no introduction, as in "oh, and Ann needs her insulin"."""
+    names = {norm for one in details if one.kind == NAME for norm in transcript.norms[one.body : one.stop]}
+    inside = {at for detail in details for at in range(detail.first, detail.stop)}
+    places = [at for at, norm in enumerate(transcript.norms) if norm in names and at not in inside]
+    for at in places:
+        norm, before = transcript.norms[at], transcript.norm(at - 1) if transcript.marks[at] != STOP else ""
+        if before in vocabulary.relatives or before in vocabulary.words["staff"]:
+            names.discard(norm)  # from here on it may mean "his wife Ann"
+        is_capitalised = transcript.cased and transcript.words[at].istitle()
+        is_subject = _has_verb(transcript, vocabulary, at) and (is_capitalised or not transcript.cased)
+        if norm in names and len(norm) > 1 and before not in names and (is_subject or (is_capitalised and before)):
+            yield at
+
+
+def _has_verb(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
+    return transcript.runs_on(at + 1) and transcript.norms[at + 1] in vocabulary.words["patient_verbs"]
+
+
+def _recalled(
+    transcript: Transcript, vocabulary: Vocabulary, patients: list[Patient], current: Patient, at: int
+) -> Patient:
+    """Return the patient whose name this is, if the speaker turns to them, or else the current one."""
+    named = [one for one in patients[-_REMEMBERED:] if transcript.norms[at] in one.known.get(NAME, "").lower().split()]
+    if not named or any(one is current for one in named):
+        return current
+    opens_clause = not transcript.runs_on(at) or transcript.norms[at - 1] in vocabulary.words["turning"]
+    speaker = named[0] if opens_clause and len(named) == 1 and _has_verb(transcript, vocabulary, at) else current
+    current.review.append(_ANOTHER if speaker is current else _UNCLEAR)
+    for patient in named:
+        patient.review.append(_CAME_BACK if patient is speaker else "this name is said in another patient's handover")
+    return speaker
+
+
 def _owner(
     transcript: Transcript,
     vocabulary: Vocabulary,
@@ -87,22 +131,25 @@ def _owner(
     """Return whom these details are about: the current patient, an earlier one, or a new one added to `patients`."""
     said = {detail.kind: detail.value for detail in group if detail.kind != CLINICIAN}
     is_remark = len(said) == 1 and not cue
+    if is_remark and group[0].first == group[0].body and said.get(NAME) == current.known.get(DOCTOR, ""):
+        group.clear()  # "Lee wants bloods" is about Dr Lee
     if _goes_on(transcript, vocabulary, current, group, cue):
         return current
     for earlier in reversed(patients[-_REMEMBERED:]):
         shared = said.keys() & earlier.known.keys() - {DOCTOR}
         if shared & {NAME, BED} and all(_same(kind, said[kind], earlier.known[kind]) for kind in shared):
             if earlier is not current:
-                earlier.review.append("the speaker came back to this patient: check where that part ends")
+                earlier.review.append(_CAME_BACK)
             return earlier
     if is_remark and NAME in said and NAME in current.known and not _is_introduced(transcript, vocabulary, group[0]):
-        current.review.append("another person is named: check that everything is about this patient")
+        current.review.append(_ANOTHER)
         group.clear()
         return current
     patients.append(Patient())
-    if is_remark and current.known and transcript.marks[group[0].first] != STOP and NAME not in said:
+    is_inside = bool(group and current.known) and transcript.marks[group[0].first] != STOP
+    if is_inside and ((is_remark and NAME not in said) or transcript.norm(group[0].first - 1) in ("from", "at")):
         for patient in (current, patients[-1]):
-            patient.review.append("it is unclear where one patient ends and the next starts")
+            patient.review.append(_UNCLEAR)
     return patients[-1]
 
 
@@ -116,8 +163,9 @@ def _goes_on(transcript: Transcript, vocabulary: Vocabulary, patient: Patient, g
     if cue == "new_patient":
         return False
     differing = {kind for kind in said.keys() & known.keys() if not _same(kind, said[kind], known[kind])}
-    if differing - {DOCTOR} and said.keys() != {AGE}:
+    if differing - {DOCTOR} and (said.keys() != {AGE} or _is_stranger(transcript, vocabulary, group[0])):
         has_same_name = " " in said.get(NAME, "") and said[NAME].lower() == known.get(NAME, "").lower()
+        has_same_name = has_same_name and not {AGE, BED} <= differing
         is_place_alone = len(said) == 1 and NAME not in said and not cue
         return has_same_name or (is_place_alone and _is_move(transcript, vocabulary, group[0].first))
     keys = said.keys() & {NAME, BED}
@@ -128,6 +176,12 @@ def _goes_on(transcript: Transcript, vocabulary: Vocabulary, patient: Patient, g
     if follows_news and len(said) > 1:
         patient.review.append("the patient is introduced in two places: check that this is one patient")
     return True
+
+
+def _is_stranger(transcript: Transcript, vocabulary: Vocabulary, age: Detail) -> bool:
+    """ "The new admission is a 45 year old" brings in somebody else, but "she is a 45 year old" does not."""
+    before = transcript.norms[transcript.sentence_start(age.first, 3) : age.first]
+    return before[-1:] in (["a"], ["an"]) and vocabulary.pronouns.isdisjoint(before)
 
 
 def _same(kind: str, one: str, other: str) -> bool:
@@ -164,7 +218,11 @@ def _is_introduced(transcript: Transcript, vocabulary: Vocabulary, name: Detail)
 def _opening_word(transcript: Transcript, vocabulary: Vocabulary, first: int) -> int:
     """Take in the "and then in" before "bed five", or the whole of a sentence that the introduction is part of."""
     start = transcript.sentence_start(first, _CUE_REACH)
-    if transcript.marks[start] == STOP:
+    lead = transcript.norms[start:first]
+    is_news = not _NEWS.isdisjoint(transcript.concepts[start:first]) or any(
+        norm in vocabulary.words["allergens"] or norm.startswith(("allerg", "nk")) for norm in lead
+    )
+    if transcript.marks[start] == STOP and (not is_news or (transcript.runs_on(first) and lead[-1] in ("to", "for"))):
         return start
     while (
         first > start

@@ -9,9 +9,9 @@ from clinsift.core import Mention
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.identity import NAME, Detail, find_details
-from clinsift.jobs.handover.names import last_name_start
+from clinsift.jobs.handover.names import is_last_name_first, last_name_start
 from clinsift.jobs.handover.patients import Patient, split_patients
-from clinsift.jobs.handover.transcript import Transcript, Vocabulary
+from clinsift.jobs.handover.transcript import SPACE, Transcript, Vocabulary
 
 RULE = "rule"
 
@@ -68,7 +68,12 @@ def _field_spans(transcript: Transcript, vocabulary: Vocabulary, detail: Detail)
     given_tag, last_tag = _NAME_TAGS[detail.kind]
     last = last_name_start(transcript, vocabulary, detail.body, detail.stop)
     first = detail.body if detail.kind == NAME else detail.first  # "Dr" is part of a doctor's name, "Mrs" of none
-    if last > detail.body:
+    if detail.kind == NAME and detail.first == last == detail.stop - 2 and transcript.norms[last] in ("al", "di"):
+        last += transcript.marks[last + 1] == SPACE  # "Al West", but "Al-Rashid" and "Mr Di Marco"
+    if is_last_name_first(transcript, detail.body, detail.stop):
+        yield TokenSpan(first, detail.body + 1, last_tag, 1.0, RULE)
+        yield TokenSpan(detail.body + 1, detail.stop, given_tag, 1.0, RULE)
+    elif last > detail.body:
         yield TokenSpan(first, last, given_tag, 1.0, RULE)
         yield TokenSpan(last, detail.stop, last_tag, 1.0, RULE)
     else:

@@ -14,6 +14,7 @@ ALLERGY = "PatientIntroduction_Allergy"
 CLINICIAN_GIVEN_NAMES = "Appointment/Procedure_ClinicianGivenNames/Initials"
 CLINICIAN = "Appointment/Procedure_ClinicianLastname"
 MEDICINE = "Medication_Medicine"
+DOSAGE = "Medication_Dosage"
 PROCEDURE = "Appointment/Procedure_Description"
 
 # Found by rule alone, so that no person's name is ever learned.
@@ -26,6 +27,7 @@ AILMENTS = frozenset(
     for name in ("AdmissionReason/Diagnosis", "ChronicCondition", "Disease/ProblemHistory")
 )
 PATIENTS_OWN = AILMENTS | {MEDICINE}
+PERSONAL = PATIENTS_OWN | {ALLERGY, DOSAGE}
 
 NOT_DOSES = {AGE, BED, ROOM, "MyShift_Contraption", "MyShift_Input/Diet", "MyShift_Output/Diuresis/BowelMovement"}
 

@@ -100,7 +100,7 @@ class Vocabulary:
             elif mark != STOP and norm in _MARKS:
                 tight = not gap and at + 1 < len(gaps) and not gaps[at + 1]
                 in_word = tight and (norm == "-" or (norm == ":" and norms[at - 1].isdigit()))
-                if not in_word and not (norm == "." and self._is_abbreviation(norms[at - 1])):
+                if not in_word and not (norm == "." and self._is_abbreviation(norms, at - 1)):
                     mark = _MARKS[norm]
         words, norms = [tokens.words[at] for at in kept], [norms[at] for at in kept]
         concepts = [""] * len(kept)
@@ -115,8 +115,12 @@ class Vocabulary:
             text, words, norms, marks, starts, ends, concepts, cues, not text.islower() and not text.isupper()
         )
 
-    def _is_abbreviation(self, norm: str) -> bool:
-        return norm in self.titles or (len(norm) == 1 and norm.isalpha())
+    def _is_abbreviation(self, norms: Sequence[str], at: int) -> bool:
+        """A title or an initial, but not the end of "1 g." or of "vitamin D. Bed 4"."""
+        norm, following = norms[at], norms[min(at + 2, len(norms) - 1)]
+        is_unit = norm in self.words["units"] and at > 0 and norms[at - 1][-1].isdigit()
+        is_last = is_unit or following in self.titles or following in self.words["introducing"]
+        return norm in self.titles or (len(norm) == 1 and norm.isalpha() and not is_last)
 
 
 def _word_lists(language: Language, name: str) -> dict[str, frozenset[str]]:

@@ -7,7 +7,7 @@ from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.context import is_about_relative, qualifier_before
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.names import written
-from clinsift.jobs.handover.numbers import with_digits
+from clinsift.jobs.handover.numbers import HALF, with_digits
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.transcript import COLON, COMMA, STOP, Transcript, Vocabulary
 
@@ -141,6 +141,8 @@ def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> boo
 
     if not transcript.runs_on(at):
         return False
+    if any(transcript.norms[at - back : at - back + 3] == HALF and is_number(at - back - 1) for back in range(3)):
+        return True
     for first, stop in ((at, at), (at - 1, at), (at, at + 1), (at - 2, at), (at - 1, at + 1), (at, at + 2)):
         if is_number(first - 1) and is_number(stop):
             link = " ".join(transcript.norms[first:stop])
@@ -167,7 +169,7 @@ def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
                 follows
                 and follows.role == parent_role
                 and transcript.runs_on(entry.first)
-                and entry.stop not in at_word
+                and not (entry.stop in at_word and transcript.runs_on(entry.stop))
             ):
                 first, stop = entry.first - 1, entry.first
             near = {
@@ -176,3 +178,19 @@ def name_parents(transcript: Transcript, entries: list[Entry]) -> None:
                 if at in at_word and at_word[at].role == parent_role
             }
             entry.about = next(iter(near)) if len(near) == 1 and next(iter(near)) not in entry.value else None
+
+
+def check_doses(transcript: Transcript, entries: list[Entry]) -> None:
+    """A dose is in doubt when it has no medicine, was replaced, or holds a slip such as "five no three"."""
+    medicines = {at for entry in entries if entry.role == tags.MEDICINE for at in range(entry.first, entry.stop)}
+    for entry in (entry for entry in entries if entry.role == tags.DOSAGE):
+        start = transcript.sentence_start(entry.first, _PARENT_REACH)
+        before = transcript.norms[start : entry.first]
+        doubts = {
+            "its medicine is unclear": medicines.isdisjoint(range(start, entry.stop + 3)),
+            "may be an earlier dose": before[-1:] in (["was"], ["from"], ["previously"])
+            or before[-2:] == ["was", "on"],
+            "the speaker corrected this": not {"no", "not"}.isdisjoint(transcript.norms[entry.first : entry.stop + 1])
+            and transcript.marks[entry.stop : entry.stop + 1] != [STOP],
+        }
+        entry.review += [doubt for doubt, holds in doubts.items() if holds and doubt not in entry.review]

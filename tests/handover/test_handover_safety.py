@@ -1,0 +1,93 @@
+"""Wrong values that would otherwise reach a form with no flag."""
+
+import pytest
+
+from clinsift.jobs.handover.reading import as_spoken
+
+ANN, TOM = "Bed 3, Ann Lee, 60. ", "Bed 4, Tom Hill, 70. "
+
+both_ways = pytest.mark.parametrize("say", [str, as_spoken], ids=["typed", "spoken"])
+
+
+def column(forms, heading):
+    return [",".join(form.get(heading, [])) for form in forms]
+
+
+@pytest.mark.parametrize(
+    ("text", "heading", "expected"),
+    [
+        (ANN + "On paracetamol 1 g. " + TOM, "Medicines", ["paracetamol", ""]),
+        (ANN + "On vitamin D. " + TOM, "Medicines", ["vitamin D", ""]),
+        (ANN + "On warfarin, bed 4 Tom Hill 70.", "Medicines", ["warfarin", ""]),
+        (ANN + "NKDA, bed 4 Tom Hill 70.", "Allergies", ["no known drug allergies", ""]),
+        (ANN + "Stable. Xiomara Quispe, 44, allergic to morphine.", "Allergies", ["", "morphine"]),
+        ("1. Ted Moore 70 NKDA\n2. Una Bell 82 allergy trimethoprim", "Age", ["70", "82"]),
+        (ANN + "Stable. The new admission is a 45 year old, allergic to aspirin.", "Allergies", ["", "aspirin"]),
+        (ANN + "Bed 4, Ann Lee, 82, allergic to codeine.", "Allergies", ["", "codeine"]),
+        (ANN + TOM + "His wife Ann is here. Ann is sure he is allergic to codeine.", "Bed", ["3", "4"]),
+        (
+            "Bed 1 Mark White 60. " + TOM + "White cells are up. Mark the edges. On cefazolin.",
+            "Medicines",
+            ["", "cefazolin"],
+        ),
+        (ANN + "Bed 4 Tom Hill 70, under Dr Lee. Lee wants him on aspirin.", "Medicines", ["", "aspirin"]),
+        (TOM + "Barthel Index 60, Mini Mental 24.", "Age", ["70"]),
+        ("This is Nurse Karen Jones handing over to Tom. Bed 4 is Alice Wong, 38.", "Given names", ["Alice"]),
+        ("Pt: Gloria Reyes | Age: 69 | Sex: F | Room: 518 | Allergies: Bactrim", "Gender", ["female"]),
+    ],
+)
+def test_patients_are_kept_apart(forms, text, heading, expected):
+    assert column(forms(text), heading) == expected
+
+
+@both_ways
+def test_a_first_name_returns_to_its_patient(forms, handover, say):
+    text = say(ANN + TOM + "On aspirin. Oh and Ann is allergic to codeine.")
+    assert column(forms(text), "Allergies") == ["codeine", ""]
+    assert all(record.review for record in handover(text).records)
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "last"),
+    [
+        ("Bed 7: Smith, John, 45, under Dr Chen.", "John", "Smith"),
+        ("B7 SMITH, John 45M.", "John", "Smith"),
+        ("Bed 4 NGUYEN Thi Lan 62F.", "Thi Lan", "Nguyen"),
+        ("Bed 6 Al West 90.", "Al", "West"),
+        ('Bed 2, Robert "Bob" Tanner, 81.', "Robert Bob", "Tanner"),
+        (ANN + "Sorry, her name is Ann Leigh, not Lee.", "Ann?", "Lee?"),
+    ],
+)
+def test_names(forms, text, given, last):
+    assert [(form["Given names"], form["Last name"]) for form in forms(text)] == [([given], [last])]
+
+
+@pytest.mark.parametrize(
+    ("text", "heading", "expected"),
+    [
+        ("bed two peter kowalski he's seventy two no seventy three years old", "Age", "73"),
+        (ANN + "She's 62, not 60.", "Age", "60?"),
+        (ANN + "She was under Dr Adams last admission.", "Doctor", "Adams?"),
+        (ANN + "Stable. Hospitalist Dr. Gupta.", "Doctor", "Gupta"),
+        (ANN + "Son John called, he will visit later.", "Gender", ""),
+        ("Doctor: Aa", "Gender", ""),
+        (ANN + "allergic to codeine no sorry morphine she is stable", "Allergies", "codeine?,morphine?"),
+        (ANN + "Allergic to penicillin, sorry, not penicillin, cephalexin.", "Allergies", "penicillin?,cephalexin?"),
+        (ANN + "She was allergic to penicillin as a child but has outgrown it.", "Allergies", "penicillin?"),
+        (ANN + "Watch for an allergic reaction to the vancomycin.", "Allergies", "vancomycin?"),
+        (ANN + "Allergies: penicillin - rash; codeine - vomiting; latex.", "Allergies", "penicillin,codeine,latex"),
+        (ANN + "\nAllergies:\n- penicillin\n- codeine\nMeds:\n- aspirin 100 mg", "Allergies", "penicillin,codeine"),
+        (ANN + "ADRs: penicillin, codeine.", "Allergies", "penicillin,codeine"),
+        (ANN + "I spoke to her son. He is allergic to penicillin.", "Allergies", "penicillin?"),
+        (ANN + "Her daughter visited. She is allergic to penicillin.", "Allergies", "penicillin"),
+        (TOM + "He shares with Mr Black who is allergic to nuts.", "Allergies", "nuts?"),
+        (ANN + "The gentleman next to her is on insulin.", "Medicines", "insulin?"),
+        (TOM + "He lives with his wife and is on warfarin.", "Medicines", "warfarin"),
+        (ANN + "Her husband, a 70 year old man, is on digoxin 125 mcg.", "Dosage", "125 mcg?"),
+        (ANN + "Metoprolol was 50 mg, now 25 mg bd.", "Dosage", "50 mg?,25 mg bd"),
+        ("bed three ann lee sixty on morphine two and a half milligrams", "Dosage", "2.5 milligrams"),
+        ("bed three ann lee sixty on warfarin five no three milligrams", "Dosage", "5 no 3 milligrams?"),
+    ],
+)
+def test_a_value_is_right_or_flagged(forms, text, heading, expected):
+    assert column(forms(text), heading) == [expected]
