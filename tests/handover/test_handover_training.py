@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,3 +85,10 @@ def test_context_does_not_pass_between_sequences():
         values[loud] = 1
         scores = meaning.scores(meaning.Inputs(values, links), weights)
         assert not scores[quiet].any() and np.count_nonzero(scores) == 2
+
+
+def test_a_model_of_format_1_still_opens():
+    """It was trained on the surgical example, without word classes to keep it small."""
+    model = clinsift.load(Path(__file__).parents[1] / "data" / "handover-1.model")
+    (record,) = model.extract("Bed nine, Joan Fisher. Pain score is six out of ten.").records
+    assert [record.fields[tag][0].value for tag in ("bed", "surname", "pain")] == ["9", "Fisher", "6 out of 10"]
