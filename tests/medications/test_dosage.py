@@ -171,3 +171,7 @@ def test_weekday_doses(model):
         ("2.5 mg", ("tue", "wed", "thu", "sat", "sun")),
     ]
     assert event.daily_dose is None
+
+
+def test_one_dose_of_the_day_is_not_the_schedule(model):
+    assert model.extract("She often forgets her evening metformin.").records[0].dosage == ()

@@ -97,6 +97,9 @@ class StepBuilder:
             step.count = values.read_count(self.note, piece.first + 1, piece.first + 2)  # "650 mg x 2 bid"
             piece = piece._replace(first=piece.first + 2)
         values.read_timing(self.note, piece.first, piece.stop, timing)
+        singled_out = piece.stop == self.drug.first or self.says("dose_nouns", self._norms[piece.stop : piece.stop + 1])
+        if singled_out and timing.when and not timing.frequency and not self._dose_starts:
+            return  # "her evening metformin" is one of the doses, not the schedule
         repeats = (timing.frequency or timing.when) and (
             step.timing.frequency or step.timing.single or step.timing.when
         )
