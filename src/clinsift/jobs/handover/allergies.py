@@ -111,6 +111,7 @@ def _read_cue(
         is_withdrawn = _is_withdrawn(transcript, vocabulary, cue, limit)
         for number, (first, stop, doubt) in enumerate(items):
             doubt = "the speaker was unsure" if is_doubted or is_unasked else doubt
+            doubt = "a reaction, not said to be an allergy" if norms[cue.first] in ("rash", "hives") else doubt
             doubt = "may not be a current allergy" if is_withdrawn else doubt
             span = (
                 min(first, cue.first) if number == 0 else first,

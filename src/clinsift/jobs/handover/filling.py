@@ -118,7 +118,7 @@ class _Sheet:
             for e in texts
             if e.first not in allergy_words or (e.role != tags.MEDICINE and e.stop - 1 not in allergy_words)
         ]
-        entries = with_medicines(entries + allergies, medicines)
+        entries = with_medicines(transcript, vocabulary, entries + allergies, medicines)
         for entry in entries:
             if entry.first in others and entry.role in tags.PERSONAL and not entry.review:
                 entry.review.append("may be about someone else")

@@ -7,16 +7,19 @@ from typing import Any
 
 from clinsift.core import Annotated, Document
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.handover.context import is_about_relative
 from clinsift.jobs.handover.entries import Entry
 from clinsift.jobs.handover.patients import Patient
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.tags import ALLERGY, MEDICINE, NOT_DOSES
+from clinsift.jobs.handover.transcript import Transcript, Vocabulary
 from clinsift.jobs.handover.values import REVIEW_BELOW
 
 ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
 
 _NOT_THE_PATIENTS = "other_person"
 _ALLERGY_REACH = range(1, 6)
+_RELATIVE_REACH = 4
 _GIVING = ("given", "gave", "had", "received", "administered")
 
 
@@ -38,15 +41,23 @@ def find_medicines(
     return [[entries(reading, patient) for patient in reading.patients] for reading in readings]
 
 
-def with_medicines(entries: list[Entry], medicines: list[Entry]) -> list[Entry]:
+def with_medicines(
+    transcript: Transcript, vocabulary: Vocabulary, entries: list[Entry], medicines: list[Entry]
+) -> list[Entry]:
     """Put the medication job's entries in place of the tagger's for the same words."""
     roles = {at: entry.role for entry in entries for at in range(entry.first, entry.stop)}
     drug_words = {at for entry in medicines for at in range(entry.first, entry.stop)}
     kept = [e for e in entries if e.role != MEDICINE or drug_words.isdisjoint(range(e.first, e.stop))]
     for entry in medicines:
         role, status = roles.get(entry.first), entry.medication.status
-        if role == ALLERGY or status == _NOT_THE_PATIENTS:
+        if role == ALLERGY:
             continue
+        if status == _NOT_THE_PATIENTS:
+            # Without sentences, a relative who was only mentioned in passing would take the patient's medicines.
+            if transcript.cased or is_about_relative(transcript, vocabulary, entry.first, _RELATIVE_REACH):
+                continue
+            entry.value = entry.medication.drug
+            entry.review.append("may be about someone else")
         if status == "allergy":
             kept.append(Entry(ALLERGY, entry.first, entry.stop, entry.medication.drug, review=["may be an allergy"]))
         elif role == MEDICINE or entry.medication.match in ("exact", "class"):
@@ -78,6 +89,7 @@ def _entries(reading: Reading, first: int, result: Annotated[Any]) -> list[Entry
         cues = tuple(replace(cue, start=cue.start + offset, end=cue.end + offset) for cue in event.status_cues)
         record = replace(event, status_cues=cues, mentions=())
         review = [*event.review, *["may still be taken"] * (status == "past")]
+        review += ['the "no" may belong to other words'] * (event.status == "negated" and not transcript.cased)
         if words[0] < words[1]:
             entries.append(Entry(MEDICINE, *words, value, drug.score, review, medication=record))
     return entries
