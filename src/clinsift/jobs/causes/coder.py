@@ -1,7 +1,9 @@
 """The default coder: split a line, look its causes up, and rank codes for the rest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from clinsift.core import Span
@@ -28,7 +30,8 @@ _GUESSED_CUT_SCORE = 0.8
 # How many coders' decisions our dictionary's entry is worth.
 _ENTRY_VOTES = 4
 _AGREEMENT = 0.9
-_MOST_PIECES_AS_ONE = 3
+_MOST_PIECES_AS_ONE = 6
+_LEAST_CHANCE_AS_ONE = 0.2
 _MOST_REMEMBERED = 50_000
 
 
@@ -73,7 +76,7 @@ class Coder:
         findings: list[list[Finding]] = []
         readings: dict[int, Reading] = {}  # only those that wait for the ranker are kept
         for number, reading in enumerate(map(self._read, lines)):
-            is_settled = all(piece.entry for piece in reading.pieces)
+            is_settled = not reading.whole and all(piece.entry for piece in reading.pieces)
             findings.append(self._findings(reading, {}) if is_settled else [])
             if not is_settled:
                 readings[number] = reading
@@ -101,26 +104,74 @@ class Coder:
         if unknown and (repaired := [u.start for u in unknown if self._speller.repaired(u.stems[0]) != u.stems[0]]):
             units = self.wording.units(line, self._speller.repaired)
         pieces = self._splitter.split(units)
-        is_open = len(pieces) <= _MOST_PIECES_AS_ONE and not all(piece.entry for piece in pieces)
-        return Reading(pieces, repaired, self._whole(units, pieces) if is_open else None)
+        for piece in pieces:
+            if piece.entry and self._is_contradicted(piece, piece.entry):
+                piece.entry = None
+        return Reading(pieces, repaired, self._whole(units, pieces) if pieces else None)
+
+    def _is_contradicted(self, piece: Piece, entry: Entry) -> bool:
+        """A word dropped as idle can matter after all, as in "severe mental retardation"."""
+        if self._idle.isdisjoint(piece.terms) or self._dictionary.as_written(piece.units):
+            return False
+        known = self.ranker.known_codes(piece.terms)
+        return bool(known) and all(code[:3] != entry.code[:3] for code in known)
 
     def _whole(self, units: list[Unit], pieces: list[Piece]) -> Terms | None:
         terms = terms_of(units)
-        if terms == pieces[0].terms or any(piece.shared for piece in pieces) or not self._codes_with_all(terms):
+        is_list = any(piece.shared and piece.entry for piece in pieces)
+        if is_list or terms == pieces[0].terms or len(pieces) > _MOST_PIECES_AS_ONE:
             return None
-        return terms
+        if all(piece.entry for piece in pieces):
+            is_one = len(pieces) > 1 and all(piece.link in ("with", "due_to") for piece in pieces[1:])
+            return terms if is_one and self._categories_with_all(terms) else None
+        return terms if self._categories_covering(pieces) else None
 
-    def _codes_with_all(self, terms: Terms) -> frozenset[str]:
-        fewest, *others = sorted((self.ranker.codes_with(term) for term in set(terms) - self._idle or terms), key=len)
+    def _categories_with_all(self, terms: Terms) -> frozenset[str]:
+        fewest, *others = sorted(map(self.ranker.categories_with, set(terms) - self._idle or terms), key=len)
         return fewest.intersection(*others)
+
+    def _categories_covering(self, pieces: Sequence[Piece]) -> set[str]:
+        """The categories that have seen at least half of each piece's terms. A listed piece must be seen in full."""
+        shared: set[str] | None = None
+        for piece in sorted(pieces, key=lambda piece: piece.entry is None):
+            terms = (set(piece.terms) - self._plain) & self._speller.known
+            if not terms and not piece.entry:
+                continue
+            if piece.entry:
+                own = set(self._categories_with_all(piece.terms))
+                shared = own if shared is None else shared & own
+            else:
+                lists = [self.ranker.categories_with(term) for term in terms]
+                seen = Counter(chain.from_iterable(lists if shared is None else (shared & own for own in lists)))
+                shared = {category for category, count in seen.items() if 2 * count >= len(terms)}
+            if not shared:
+                break
+        return shared or set()
+
+    def _as_one(self, reading: Reading, whole: Terms, ranking: Ranking) -> Finding | None:
+        """The line is one cause if one category accounts for all its pieces, as with "anaemia due to lack of iron"."""
+        pieces, chance = reading.pieces, _category_chance(ranking)
+        if chance < _LEAST_CHANCE_AS_ONE:
+            return None
+        category = ranking[0][0][:3]
+        is_explained = category in self._categories_with_all(whole)
+        is_listed = all(piece.entry for piece in pieces)
+        if is_listed:
+            is_new = all(piece.entry and piece.entry.code[:3] != category for piece in pieces)
+            if not (is_new and is_explained and chance > _AGREEMENT) or ranking[0][0] in self._sets["asterisk"]:
+                return None
+        elif category not in self._categories_covering(pieces):
+            return None
+        spans = [span for piece in pieces for span in piece.spans]
+        finding = ranked((Span(min(spans).start, max(spans).end),), 0, ranking)
+        if is_listed or not is_explained:
+            return finding._replace(review=(*finding.review, "read as one cause, but may be several"))
+        return finding
 
     def _findings(self, reading: Reading, rankings: dict[Terms, Ranking]) -> list[Finding]:
         pieces = reading.pieces
-        # One code has seen every word, as with "anaemia due to lack of iron".
-        ranking = rankings[reading.whole] if reading.whole else []
-        if reading.whole and _category_chance(ranking) > 0.5 and ranking[0][0] in self._codes_with_all(reading.whole):
-            spans = [span for piece in pieces for span in piece.spans]
-            return [ranked((Span(min(spans).start, max(spans).end),), 0, ranking)]
+        if reading.whole and (finding := self._as_one(reading, reading.whole, rankings[reading.whole])):
+            return self._with_mechanism(reading.whole, finding)
         findings = [
             self._looked_up(piece, piece.entry, reading.repaired)
             if piece.entry
@@ -129,13 +180,15 @@ class Coder:
         ]
         if not self._mechanisms.keys().isdisjoint(term for piece in pieces for term in piece.terms):
             findings = [
-                own for piece, found in zip(pieces, findings, strict=True) for own in self._with_mechanism(piece, found)
+                own
+                for piece, found in zip(pieces, findings, strict=True)
+                for own in self._with_mechanism(piece.terms, found)
             ]
         return findings
 
-    def _with_mechanism(self, piece: Piece, finding: Finding) -> list[Finding]:
+    def _with_mechanism(self, terms: Terms, finding: Finding) -> list[Finding]:
         """A gunshot wound is both an injury and its external cause, and COVID-19 pneumonia is due to COVID-19."""
-        external = next(filter(None, map(self._mechanisms.get, piece.terms)), None)
+        external = next(filter(None, map(self._mechanisms.get, terms)), None)
         if external and finding.code and finding.code in self._sets["injury"]:
             return [finding, Finding(finding.spans, finding.level, MECHANISM, external, finding.score)]
         if external and external[0] == "U" and not (finding.code or "U").startswith("U"):
@@ -184,7 +237,7 @@ class Coder:
 
     def _is_far_fetched(self, piece: Piece, code: str, chance: float) -> bool:
         """Any text has a nearest code. Refuse it for everyday words, or a weak guess that leaves most unexplained."""
-        if self._observed(piece.terms):
+        if self._observed(piece.terms) or (len(piece.terms) > 1 and self.ranker.known_codes(piece.terms)):
             return False
         telling = [term for term in piece.terms if term not in self._plain]
         if self._splitter.is_fragment(piece) or not telling:
@@ -195,8 +248,8 @@ class Coder:
             return chance < SURE_OF_CATEGORY and len(piece.terms) == 1
         if chance >= SURE_OF_CODE and code[0] != "Z":
             return False
-        explained = sum(any(other[:3] == code[:3] for other in self.ranker.codes_with(term)) for term in telling)
-        is_everyday = not self._filler.isdisjoint(piece.terms)
+        explained = sum(code[:3] in self.ranker.categories_with(term) for term in telling)
+        is_everyday = sum(term in self._filler for term in piece.terms) >= len(telling)
         if is_everyday or self._dictionary.terms.isdisjoint(telling):
             return explained < len(telling) * (1 if is_everyday else 0.5) or (is_everyday and chance < SURE_OF_CODE)
         return False

@@ -193,7 +193,7 @@ class Ranker:
     candidates: Candidates
     layers: tuple[Floats, Floats, Floats]
     follows_gold: bool
-    _codes_of_term: dict[str, frozenset[str]] = field(default_factory=dict)
+    _categories_of_term: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def rank(self, phrases: Sequence[Terms]) -> list[Ranking]:
         """Return each phrase's codes, likeliest first. What their probabilities leave of 1 is for none of them."""
@@ -214,14 +214,14 @@ class Ranker:
         evidence, codes = self.candidates.evidence, self.candidates.codes
         return [codes[evidence.digest_codes[row]] for row in evidence.rows.get(digest(terms), ())]
 
-    def codes_with(self, term: str) -> frozenset[str]:
-        """The codes whose training phrases had the term."""
-        if term not in self._codes_of_term and term in self.candidates.vocabulary.numbers:
+    def categories_with(self, term: str) -> frozenset[str]:
+        """The categories whose training phrases had the term."""
+        if term not in self._categories_of_term and term in self.candidates.vocabulary.numbers:
             codes, cells = self.candidates.codes, self.candidates.evidence.cells
             offset = self.candidates.vocabulary.numbers[term] * len(codes)
             first, stop = np.searchsorted(cells, np.array([offset, offset + len(codes)], cells.dtype))
-            self._codes_of_term[term] = frozenset(codes[cell - offset] for cell in cells[first:stop].tolist())
-        return self._codes_of_term.get(term, frozenset())
+            self._categories_of_term[term] = frozenset(codes[cell - offset][:3] for cell in cells[first:stop].tolist())
+        return self._categories_of_term.get(term, frozenset())
 
     def observed(self, terms: Terms) -> dict[str, int]:
         """How often people gave each code to just these terms."""
