@@ -61,6 +61,7 @@ class Coder:
         self._dictionary = Dictionary(wording, language, terms)
         self._splitter = Splitter(wording, self._dictionary, self._is_one_condition)
         self._idle = wording.term_set("neutral", "weak")
+        self._substances = wording.term_set("substances")
         self._filler = wording.term_set("filler")
         self._plain = self._filler | self._idle
         everyday = wording.known_stems | self._dictionary.terms | self._plain
@@ -118,7 +119,7 @@ class Coder:
 
     def _whole(self, units: list[Unit], pieces: list[Piece]) -> Terms | None:
         terms = terms_of(units)
-        is_list = any(piece.shared and piece.entry for piece in pieces)
+        is_list = any(piece.shared and (piece.entry or piece.terms[-1] in self._substances) for piece in pieces)
         if is_list or terms == pieces[0].terms or len(pieces) > _MOST_PIECES_AS_ONE:
             return None
         if all(piece.entry for piece in pieces):
