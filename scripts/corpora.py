@@ -31,7 +31,7 @@ def from_markup(name: str, marked: str) -> Gold:
             number, status, *marks = details.split()
             drugs[number] = len(mentions)
             attributes = {"status": status, "context": "list" if "list" in marks else "narrative"}
-            attributes |= {"kind": mark for mark in marks if mark != "list"}
+            attributes |= {"kind": marks[0]} if marks and marks[0] != "list" else {}
             attributes |= {"doses": doses} if doses else {}
         else:
             references += [(label, number, len(mentions)) for number in details.split()]
@@ -58,7 +58,7 @@ def labelled_notes(data: Path, split: str, lang: str = "en") -> list[Gold]:
         documents |= {row["id"]: Document(row["id"], row["text"]) for row in csv.DictReader(file)}
     lines = (CORPUS / lang / "labels" / f"{split}.jsonl").read_text(encoding="utf-8").splitlines()
     gold = [_from_standoff(documents[row["id"]], row["mentions"]) for row in map(json.loads, lines)]
-    if split == "test":
+    if split != "train":
         return gold
     held_out = set().union(*(_shingles(annotated) for annotated in labelled_notes(data, "test", lang)))
     return [annotated for annotated in gold if len(_shingles(annotated) & held_out) <= 0.3 * len(_shingles(annotated))]
@@ -113,3 +113,17 @@ def _phee_mentions(treatment: dict[str, Any], role: str, label: str) -> Iterator
     for texts, starts in zip(argument["text"], argument["start"], strict=True):
         spans = tuple(sorted(Span(start, start + len(text)) for text, start in zip(texts, starts, strict=True)))
         yield Mention(label, spans, " ".join(texts))
+
+
+def rumedner(data: Path, split: str) -> Iterator[Gold]:
+    """RuMedNER's sentences under its own six labels. The sentences of a review count as one patient's."""
+    for line in (data / f"russian/rumedner/{split}_v1.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        text, mentions = "", []
+        for token, tag in zip(row["tokens"], row["ner_tags"], strict=True):
+            start, text = len(text), text + token + " "
+            if tag[0] == "I" and mentions and (mentions[-1].label, mentions[-1].end) == (tag[2:], start - 1):
+                start = mentions.pop().start
+            if tag != "O":
+                mentions.append(Mention(tag[2:], (Span(start, len(text) - 1),), text[start:-1]))
+        yield Annotated(Document(row["idx"], text, meta={"patient": row["idx"].split(".")[0]}), tuple(mentions))

@@ -1,15 +1,18 @@
 """The jobs by name, and what each must provide."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from clinsift.core import Annotated, Document, ModelError, TrainingOptions
-from clinsift.jobs.causes import job as causes
-from clinsift.jobs.medications import job as medications
+from clinsift.core import Annotated, Document, Failure, ModelError, TrainingOptions
 from clinsift.lang import Language
 from clinsift.scoring import Comparison
 from clinsift.store import Parts
 from clinsift.terms.term import TermList
+
+if TYPE_CHECKING:
+    import pandas
 
 Gold = Sequence[Annotated[Any]]
 
@@ -20,11 +23,24 @@ class Extractor(Protocol):
     def to_parts(self) -> dict[str, Any]: ...
 
 
+@runtime_checkable
+class UsesMedications(Protocol):
+    """An extractor that sends the medicines it finds through the medication job."""
+
+    def with_medications(self, extract: Callable[[Sequence[Document]], Sequence[Annotated[Any]]]) -> Extractor: ...
+
+
 class Job(Protocol):
     """A job's `job` module."""
 
     @property
     def methods(self) -> Sequence[str]: ...
+
+    @property
+    def languages(self) -> Sequence[str]:
+        """Those with a built-in model. The first is the default."""
+
+    def language_of(self, document: Document) -> str: ...
 
     @property
     def error_tables(self) -> Sequence[str]: ...
@@ -41,10 +57,66 @@ class Job(Protocol):
     def compare(self, extractor: Any, gold: Gold, whole: Gold) -> Iterable[Comparison]: ...
 
 
-JOBS: dict[str, Job] = {"medications": medications, "causes": causes}
+class Formats(Protocol):
+    """A job's readers and writers. Some take options of their own."""
+
+    @property
+    def RESULT_FORMATS(self) -> Sequence[str]: ...
+
+    @property
+    def GOLD_FORMATS(self) -> Sequence[str]: ...
+
+    @property
+    def read_documents(self) -> Callable[..., Iterator[Document | Failure]]: ...
+
+    @property
+    def read_gold(self) -> Callable[..., list[Annotated[Any]]]: ...
+
+    @property
+    def write_results(self) -> Callable[..., None]: ...
+
+    @property
+    def to_dataframe(self) -> Callable[..., "pandas.DataFrame"]: ...
+
+    def write_gold(self, annotated: Iterable[Annotated[Any]], target: Path, format: str) -> None: ...
+
+    def format_for(self, path: Path) -> str | None: ...
+
+
+def _medications() -> tuple[Job, Formats]:
+    from clinsift.formats import medications as formats
+    from clinsift.jobs.medications import job
+
+    return job, formats
+
+
+def _handover() -> tuple[Job, Formats]:
+    from clinsift.formats.handover import files as formats
+    from clinsift.jobs.handover import job
+
+    return job, formats
+
+
+def _causes() -> tuple[Job, Formats]:
+    from clinsift.formats.causes import files as formats
+    from clinsift.jobs.causes import job
+
+    return job, formats
+
+
+# A job is imported when first used, so that one job's start-up does not pay for the others.
+JOBS = {"medications": cache(_medications), "handover": cache(_handover), "causes": cache(_causes)}
 
 
 def get_job(name: str) -> Job:
+    return _parts_of(name)[0]
+
+
+def get_formats(name: str) -> Formats:
+    return _parts_of(name)[1]
+
+
+def _parts_of(name: str) -> tuple[Job, Formats]:
     if name not in JOBS:
         raise ModelError(f"There is no job {name!r}. Choose from: {', '.join(JOBS)}.")
-    return JOBS[name]
+    return JOBS[name]()

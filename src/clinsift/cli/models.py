@@ -2,33 +2,30 @@
 
 import json
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from clinsift.api import files, training
-from clinsift.api.jobs import get_job
+from clinsift.api.jobs import get_formats, get_job
 from clinsift.api.model import load
 from clinsift.cli import options
-from clinsift.cli.console import printable, progress_bar, say
+from clinsift.cli.console import progress_bar, say
+from clinsift.cli.options import ReportFormat
 from clinsift.core import ClinsiftError
-from clinsift.formats.gold import write_gold
-
-
-class ReportFormat(StrEnum):
-    table = "table"
-    json = "json"
+from clinsift.formats.output import printable
 
 
 def train(
-    job: Annotated[str, typer.Argument(metavar="JOB", help="medications")],
+    job: Annotated[str, typer.Argument(metavar="JOB", help="medications, handover or causes.")],
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    lang: Annotated[str, typer.Option(help="The language of the text.")] = "en",
-    method: Annotated[str, typer.Option(help="default, cascade or baseline.")] = "default",
+    lang: options.Lang = None,
+    method: Annotated[str, typer.Option(help="default, or a published method: see the job's guide.")] = "default",
     ablate: Annotated[bool, typer.Option("--ablate", help="Choose feature groups by ablation first (slow).")] = False,
+    prune: options.Prune = True,
+    form: options.Form = None,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -39,7 +36,7 @@ def train(
     options.refuse_overwriting(output, gold)
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise ClinsiftError(f"{output}: give a file name in a folder that exists.")
-    annotated = files.read(gold, format=gold_format, job=job, lang=lang, encoding=encoding)
+    annotated = files.read(gold, format=gold_format, job=job, encoding=encoding)
     with progress_bar("Training") as advance:
         labels = options.parse_labels(label)
         model = training.train(
@@ -52,6 +49,8 @@ def train(
             terms=terms,
             seed=seed,
             progress=advance,
+            prune=prune,
+            form=form,
         )
     model.save(output)
     _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
@@ -63,9 +62,11 @@ def evaluate(
     gold: options.GoldPaths,
     folds: Annotated[int | None, typer.Option(min=2, help="Cross-validate the model's method on the gold.")] = None,
     method: Annotated[str | None, typer.Option(help="With --folds: the method to train.")] = None,
-    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+    format: options.TableOrJson = ReportFormat.table,
     errors: Annotated[bool, typer.Option("--errors", help="List every error, quoting the notes.")] = False,
     lang: options.Lang = None,
+    prune: options.Prune = True,
+    form: options.Form = None,
     label: options.Labels = None,
     terms: options.TermFiles = None,
     gold_format: options.GoldFormat = None,
@@ -78,7 +79,15 @@ def evaluate(
     with progress_bar("Folds", wanted=bool(folds)) as advance:
         labels = options.parse_labels(label)
         report = training.evaluate(
-            loaded, annotated, folds=folds, method=method, labels=labels, seed=seed, progress=advance
+            loaded,
+            annotated,
+            folds=folds,
+            method=method,
+            labels=labels,
+            seed=seed,
+            progress=advance,
+            prune=prune,
+            form=form,
         )
     if format is ReportFormat.json:
         print(json.dumps({name: value for name, value in asdict(report).items() if errors or name != "errors"}))
@@ -94,7 +103,7 @@ def evaluate(
 def inspect(
     model: options.ModelName,
     lang: options.Lang = None,
-    format: Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)] = ReportFormat.table,
+    format: options.TableOrJson = ReportFormat.table,
 ) -> None:
     """Check a model file, and show how it was trained."""
     manifest = load(model, lang=lang).manifest
@@ -107,7 +116,8 @@ def inspect(
 def convert(
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder for brat and i2b2, else a file.")],
-    to: Annotated[str | None, typer.Option("--to", "--format", help="brat, i2b2, conll or jsonl.")] = None,
+    to: Annotated[str | None, typer.Option("--to", "--format", help="Such as brat, i2b2, conll or jsonl.")] = None,
+    job: Annotated[str, typer.Option(help="The job that the annotations are for.")] = "medications",
     source: Annotated[str | None, typer.Option("--from", help="By default told from the files.")] = None,
     label: options.Labels = None,
     encoding: options.Encoding = files.DEFAULT_ENCODING,
@@ -116,19 +126,19 @@ def convert(
     options.refuse_overwriting(output, gold)
     target = (to or output.suffix.removeprefix(".")).lower()
     if not target:
-        raise ClinsiftError("Choose a format with --to: brat, i2b2, conll or jsonl.")
-    annotated = files.read(gold, format=source, encoding=encoding)
+        raise ClinsiftError(f"Choose a format with --to: {', '.join(get_formats(job).GOLD_FORMATS)}.")
+    annotated = files.read(gold, job=job, format=source, encoding=encoding)
     if target == "i2b2" or label:  # i2b2 has fields for our labels only
-        annotated = list(get_job("medications").standardise(annotated, options.parse_labels(label), None))
-    write_gold(annotated, output, target)
+        annotated = list(get_job(job).standardise(annotated, options.parse_labels(label), None))
+    get_formats(job).write_gold(annotated, output, target)
     say(f"Wrote {len(annotated):,} documents to {output}.")
 
 
 def _show(facts: dict[str, Any], indent: str = "") -> None:
     for name, value in facts.items():
         if isinstance(value, dict) and value:
-            print(printable(f"{indent}{name}:"))
+            print(f"{indent}{printable(name)}:")
             _show(value, indent + "  ")
         elif value or value == 0:
             text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
-            print(printable(f"{indent}{name}: {text:.4f}" if isinstance(text, float) else f"{indent}{name}: {text}"))
+            print(indent + printable(f"{name}: {text:.4f}" if isinstance(text, float) else f"{name}: {text}"))

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,17 +8,26 @@ import typer
 
 from clinsift.core import ClinsiftError
 
-ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in model (medications) or a model file.")]
-GoldPaths = Annotated[
-    list[Path], typer.Argument(metavar="GOLD...", help="brat, i2b2, CoNLL or JSONL files or folders.")
+
+class ReportFormat(StrEnum):
+    table = "table"
+    json = "json"
+
+
+TableOrJson = Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)]
+Prune = Annotated[bool, typer.Option(help="For crf2, svm and crf2-svm: prune the features with a random forest.")]
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A built-in model (medications, handover, causes) or a model file.")
 ]
-GoldFormat = Annotated[str | None, typer.Option(help="brat, i2b2, conll or jsonl; by default told from the files.")]
+GoldPaths = Annotated[list[Path], typer.Argument(metavar="GOLD...", help="Annotated files or folders.")]
+GoldFormat = Annotated[str | None, typer.Option(help="One of the job's gold formats; by default told from the files.")]
 Lang = Annotated[str | None, typer.Option(help="The language of the text.")]
 Encoding = Annotated[str, typer.Option(help="The encoding of the input files.", show_default="UTF-8")]
 TermFiles = Annotated[list[Path] | None, typer.Option("--terms", help="A name list to add. May be repeated.")]
 Labels = Annotated[
     list[str] | None, typer.Option("--label", metavar="OLD=NEW", help="Rename or keep a gold label. May be repeated.")
 ]
+Form = Annotated[Path | None, typer.Option(help="For handover: a file that describes the ward's own form.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds folds, training and intervals.")]
 
 

@@ -1,34 +1,31 @@
 """From linked spans to medication events."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
-from clinsift.jobs.medications.dosage.regimen import RegimenReader
+from clinsift.jobs.medications.chaining import follow_orders
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
+from clinsift.jobs.medications.dosage.regimen import read_regimen
 from clinsift.jobs.medications.linking import Candidate, Scene
 from clinsift.jobs.medications.reconcile import reconcile
 from clinsift.jobs.medications.records import DRUG, TAKING, Cue, MedicationEvent
+from clinsift.jobs.medications.review import link_doubts, name_doubts
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang.tokens import Tokens
 
-_SURE = 0.7  # a drug or link that scores less goes to review
-_NAME_DOUBTS = {
-    "fuzzy": "the name is misspelt",
-    "partial": "only part of the name is known",
-    "unknown": "the name is not in the term list",
-}
 _NAME_TYPES = {"generic": "substance", "brand": "trade", "class": "class"}
 
 Links = Sequence[tuple[Candidate, float]]
 
 
-def attributes_by_drug(scene: Scene, links: Links) -> dict[int, dict[int, float]]:
-    """For each drug's position, the positions and link scores of its attributes."""
+def attributes_by_drug(scene: Scene, links: Links, *, by_order: bool) -> dict[int, dict[int, float]]:
+    """For each drug's position, the positions and link scores of its attributes. `by_order` applies `follow_orders`."""
     linked: dict[int, dict[int, float]] = {drug: {} for drug in scene.drugs}
     for candidate, score in links:
         linked[candidate.drug][candidate.attribute] = score
+    if by_order:
+        follow_orders(scene, linked)
     for first, second in zip(scene.drugs, scene.drugs[1:], strict=False):
         if _restates(scene, first, second):
             linked[first] = linked[second] = dict(sorted({**linked[second], **linked[first]}.items()))
@@ -39,14 +36,13 @@ def build_result(
     scene: Scene,
     linked: dict[int, dict[int, float]],
     verdicts: dict[int, Verdict],
-    regimens: RegimenReader,
     standalone: Sequence[str],
 ) -> Annotated[MedicationEvent]:
     """An attribute that describes no drug is dropped, unless its label is one of the `standalone` ones."""
     spans, tokens = scene.spans, scene.note.tokens
     for drug, verdict in verdicts.items():
-        if verdict.status == "allergy":  # the rash is not what the drug was given for
-            linked[drug] = {at: score for at, score in linked[drug].items() if spans[at].label != "reason"}
+        # The rash of an allergy, or what follows "due to" after a stop, is not what the drug was given for.
+        linked[drug] = {at: score for at, score in linked[drug].items() if not _is_harm(scene, spans[at], verdict)}
     used = {position for attributes in linked.values() for position in attributes}
     kept = [
         position
@@ -68,47 +64,36 @@ def build_result(
         else:
             groups.append([drug])
     claimed = {token for at in (*used, *scene.drugs) for token in range(spans[at].first, spans[at].stop)}
-    events = tuple(
-        _event(scene, group, linked[group[0]], verdicts[group[0]], regimens, numbers, claimed) for group in groups
-    )
+    events = tuple(_event(scene, group, linked[group[0]], verdicts[group[0]], numbers, claimed) for group in groups)
     sections = [scene.note.sections[scene.sentences[group[0]]] for group in groups]
-    return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections))
+    return Annotated(scene.note.document, mentions, links, events, reconcile(events, sections, scene.note))
+
+
+def _is_harm(scene: Scene, span: TokenSpan, verdict: Verdict) -> bool:
+    lead = scene.note.tokens.norms[max(span.first - 3, 0) : span.first]
+    caused = verdict.status in ("stopped", "held") and not scene.note.language.words["causes"].isdisjoint(lead)
+    return span.label == "reason" and (caused or verdict.status == "allergy")
 
 
 def _mention(tokens: Tokens, span: TokenSpan, link_score: float) -> Mention:
-    fragments = [Span(tokens.starts[span.first], tokens.ends[span.stop - 1])]
+    place = Span(tokens.starts[span.first], tokens.ends[span.stop - 1])
     score = link_score if span.source == "pattern" else span.score
-    return Mention(span.label, tuple(fragments), tokens.text_of(span.first, span.stop), round(score, 3), span.source)
+    return Mention(span.label, (place,), tokens.text_of(span.first, span.stop), round(score, 3), span.source)
 
 
 def _restates(scene: Scene, first: int, second: int) -> bool:
     """Whether two mentions are one drug under two names: "Lasix (furosemide)"."""
     one, other = scene.spans[first], scene.spans[second]
-    if other.first - one.stop > 6 or scene.names[one].identity != scene.names[other].identity:
+    if other.first - one.stop > 6:
         return False
-    norms = scene.note.tokens.norms
+    norms, names = scene.note.tokens.norms, (scene.names[one], scene.names[other])
+    if names[0].identity != names[1].identity:  # a name that we lack may still be explained in brackets
+        explained = sorted(name.match == "unknown" for name in names) == [False, True] and any(
+            n.term.ingredients for n in names
+        )
+        return explained and norms[one.stop : other.first] == ["("] and norms[other.stop : other.stop + 1] == [")"]
     adjoining = norms[one.stop : other.first] in (["/"], []) or norms[other.first - 1] in "(["
     return adjoining and scene.sentences[first] == scene.sentences[second]
-
-
-def _has_stray_number(scene: Scene, drug: int, attributes: dict[int, float], claimed: set[int]) -> bool:
-    """Whether an amount in the drug's clause, or any number beside its dosage, was taken by no drug."""
-    note, span = scene.note, scene.spans[drug]
-    own = [span, *(scene.spans[at] for at in attributes if scene.spans[at].label != "reason")]
-    edges = {edge for part in own for edge in (part.first, part.stop, part.stop + 1)}
-    first, stop = note.bounds[scene.sentences[drug] : scene.sentences[drug] + 2]
-    following = bisect_right(scene.drugs, drug)
-    if following < len(scene.drugs):
-        stop = min(stop, scene.spans[scene.drugs[following]].first)
-    for hit in note.hits_within(max(first, span.first - 3), stop):
-        if hit.label in ("dose", "count", "number") and claimed.isdisjoint(range(hit.first, hit.stop)):
-            lead = note.tokens.norms[max(hit.first - 4, first) : hit.first]
-            explained = not (
-                note.language.words["limit"].isdisjoint(lead) and note.language.words["supply"].isdisjoint(lead[-2:])
-            )
-            if not explained and (hit.label != "number" or hit.first in edges or hit.stop in edges):
-                return True
-    return False
 
 
 def _event(
@@ -116,21 +101,20 @@ def _event(
     group: list[int],
     attributes: dict[int, float],
     verdict: Verdict,
-    regimens: RegimenReader,
     numbers: dict[int, int],
     claimed: set[int],
 ) -> MedicationEvent:
     note, drug = scene.note, scene.spans[group[0]]
-    tokens, name = note.tokens, scene.names[drug]
+    tokens, written = note.tokens, scene.names[drug]
+    name = next((name for at in group if (name := scene.names[scene.spans[at]]).term.ingredients), written)
     spans = [scene.spans[position] for position in attributes]
-    regimen = regimens.read(note, drug, name, verdict.status, spans)
-    doubts = [_NAME_DOUBTS.get(name.match), verdict.doubt, *regimen.doubts]
-    if drug.score < _SURE:
-        doubts.append("this may not be a medication")
-    if any(score < _SURE and scene.spans[at].label in ("dose", "frequency") for at, score in attributes.items()):
-        doubts.append("a dose or frequency may belong to something else")
-    if _has_stray_number(scene, group[-1], attributes, claimed):
-        doubts.append("a number near the drug was not read as its dose")
+    regimen = read_regimen(note, drug, name, verdict.status, spans)
+    doubts = [
+        *name_doubts(scene, group),
+        verdict.doubt,
+        *regimen.doubts,
+        *link_doubts(scene, group[-1], attributes, claimed),
+    ]
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")
     review = tuple(dict.fromkeys(filter(None, doubts)))
@@ -139,8 +123,8 @@ def _event(
         ingredients=name.term.ingredients,
         codes=name.term.codes,
         drug_class=name.term.drug_class,
-        name_type=None if name.match == "unknown" else _NAME_TYPES[name.term.kind],
-        match=name.match,
+        name_type=None if written.match == "unknown" else _NAME_TYPES[written.term.kind],
+        match=written.match,
         status=verdict.status,
         taking=TAKING[verdict.status],
         status_cues=tuple(

@@ -1,28 +1,31 @@
 """Training the medication cascade under each named method."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
-from clinsift.core import Annotated, Progress
+from clinsift.core import Annotated, TrainingOptions
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.candidates import with_pattern_hits
 from clinsift.jobs.medications.extractor import Extractor, Knowledge, Settings
 from clinsift.jobs.medications.gold import token_spans
-from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene, link, with_pattern_hits
+from clinsift.jobs.medications.linking import LAYOUT, RELATED, UNRELATED, Scene
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, TAKING
 from clinsift.jobs.medications.status.classifier import status_features
 from clinsift.jobs.medications.tagging import to_sequences
-from clinsift.learn import fit
+from clinsift.learn import almazov, fit
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.selection import ablate, folds
-from clinsift.learn.tagger import Tagger, bio_tags
+from clinsift.learn.encoder import vocabulary
+from clinsift.learn.tagger import Sequences, SpanTagger, Tagger, bio_tags
 
 L1, L2, ITERATIONS = 0.05, 0.2, 100
 _FEWEST_STATUS_EXAMPLES = 300  # with fewer, the rules alone do better
+_NAME_PRIORS = {"drug": 2.0, "class": 1.0}  # chosen by cross-validation on MACCROBAT's training part
+_HIDDEN_EVERY = 2  # every second note is also shown with its names hidden
 _STANDALONE_SHARE = 0.2
-_ABLATION_FOLDS = 3
 
 
 class Example(NamedTuple):
@@ -35,20 +38,23 @@ class Example(NamedTuple):
 
 
 def train(
-    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, *, seed: int, progress: Progress | None
+    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, options: TrainingOptions
 ) -> Extractor:
     examples = prepare(gold, knowledge)
     counts = Counter(span.label for example in examples for span in example.spans)
-    linked = Counter(span.label for example in examples for span in {tail for _, tail in example.links})
+    # Links that we inferred say nothing about which mentions the annotators would drop.
+    linked = Counter(
+        annotated.mentions[tail].label for annotated in gold for tail in {link.tail for link in annotated.links}
+    )
     standalone = [
         label for label in counts if label != DRUG and linked[label] < (1 - _STANDALONE_SHARE) * counts[label]
     ]
     return Extractor(
         knowledge,
         replace(settings, standalone=sorted(standalone)),
-        train_tagger(examples, knowledge, settings.token_groups, progress),
-        train_linker(examples, knowledge, settings.pair_groups, seed),
-        train_status(examples, knowledge, seed) if settings.method == "default" else None,
+        train_tagger(examples, knowledge, settings.token_groups, options),
+        train_linker(examples, knowledge, settings.pair_groups, options.seed),
+        train_status(examples, knowledge, options.seed) if settings.method == "default" else None,
     )
 
 
@@ -77,13 +83,47 @@ def prepare(gold: Sequence[Annotated[Any]], knowledge: Knowledge) -> list[Exampl
 
 
 def train_tagger(
-    examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], progress: Progress | None = None
-) -> Tagger:
+    examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], options: TrainingOptions
+) -> SpanTagger:
     texts = [to_sequences(example.note) for example in examples]
     tags = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
-    return fit.fit_tagger(
-        knowledge.token_groups(groups), texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, progress=progress
+    if options.method in almazov.METHODS:
+        return almazov.train_tagger(knowledge.token_groups(groups), texts, tags, knowledge.language, options)
+    chosen, ours = knowledge.token_groups(groups), options.method == "default"
+    features = vocabulary(chosen, texts, tags)
+    for example in examples[::_HIDDEN_EVERY] if ours else ():
+        for text, text_tags in _with_names_hidden(example):
+            texts.append(text)
+            tags.append(text_tags)
+    tagger = fit.fit_tagger(
+        chosen, texts, tags, l1=L1, l2=L2, iterations=ITERATIONS, features=features, progress=options.progress
     )
+    return _trusting_names(tagger) if ours else tagger
+
+
+def _with_names_hidden(example: Example) -> Iterator[tuple[Sequences, list[str]]]:
+    """The sentences with listed names, as if no list had them, so that the tagger learns to find names by context."""
+    note = example.note
+    labelled = {span.first for span in example.spans}
+    hidden = {hit for hit in note.hits if hit.label == "drug" and hit.first in labelled}
+    if hidden:
+        columns = to_sequences(replace(note, hits=[hit for hit in note.hits if hit not in hidden])).columns
+        tags = bio_tags(example.spans, len(note.tokens))
+        for number in sorted({note.sentence_of(hit.first) for hit in hidden}):
+            first, stop = note.bounds[number : number + 2]
+            yield (
+                Sequences({name: column[first:stop] for name, column in columns.items()}, [0, stop - first]),
+                tags[first:stop],
+            )
+
+
+def _trusting_names(tagger: Tagger) -> Tagger:
+    """Add a prior for listed names. Annotators skip some mentions, from which a CRF learns to doubt the list."""
+    weights = tagger.weights.copy()
+    for part, (hit, prior) in product("BI", _NAME_PRIORS.items()):
+        if (feature := f"hit={part}-{hit}") in tagger.features and (tag := f"{part}-{DRUG}") in tagger.tags:
+            weights[tagger.features.index(feature), weights.shape[1] // 2, tagger.tags.index(tag)] += prior
+    return Tagger(tagger.groups, tagger.tags, tagger.features, weights, tagger.transitions)
 
 
 def train_linker(examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], seed: int) -> Classifier:
@@ -123,44 +163,6 @@ def train_status(examples: Sequence[Example], knowledge: Knowledge, seed: int) -
         return None
     drugs = [features for document in documents for features in document]
     return fit.fit_classifier(drugs, answers, fit.shared_features(documents), strength=0.5, seed=seed)
-
-
-def select_groups(
-    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, *, seed: int
-) -> tuple[Settings, dict[str, dict[str, float]]]:
-    """Choose each stage's feature groups by ablation, on folds of the training notes alone."""
-    splits = [
-        (prepare(train, knowledge), prepare(held, knowledge)) for train, held in folds(gold, _ABLATION_FOLDS, seed)
-    ]
-
-    def cross_validated(
-        stage: Callable[[list[Example], list[Example], Sequence[str]], tuple[set[Any], set[Any]]],
-    ) -> Callable[[Sequence[str]], float]:
-        def f1(groups: Sequence[str]) -> float:
-            results = [stage(train, held, groups) for train, held in splits]
-            return 2 * sum(len(a & b) for a, b in results) / max(sum(len(a) + len(b) for a, b in results), 1)
-
-        return f1
-
-    def tagging(train: list[Example], held: list[Example], groups: Sequence[str]) -> tuple[set[Any], set[Any]]:
-        tagged = train_tagger(train, knowledge, groups).tag([to_sequences(e.note) for e in held])
-        wanted = {(number, *span[:3]) for number, example in enumerate(held) for span in example.spans}
-        return wanted, {(number, *span[:3]) for number, spans in enumerate(tagged) for span in spans}
-
-    def linking(train: list[Example], held: list[Example], groups: Sequence[str]) -> tuple[set[Any], set[Any]]:
-        linker = train_linker(train, knowledge, groups, seed)
-        scenes = [knowledge.scene(example.note, example.spans) for example in held]
-        wanted = {(number, *pair) for number, example in enumerate(held) for pair in example.links}
-        return wanted, {
-            (number, scene.spans[candidate.drug], scene.spans[candidate.attribute])
-            for number, scene in enumerate(scenes)
-            for candidate, _ in link(scene, linker, groups)
-        }
-
-    token_groups, tagger_scores = ablate(settings.token_groups, cross_validated(tagging))
-    pair_groups, linker_scores = ablate(settings.pair_groups, cross_validated(linking))
-    chosen = replace(settings, token_groups=token_groups, pair_groups=pair_groups)
-    return chosen, {"tagger": tagger_scores, "linker": linker_scores}
 
 
 def _nearest_links(scene: Scene) -> set[tuple[TokenSpan, TokenSpan]]:

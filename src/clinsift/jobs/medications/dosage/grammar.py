@@ -10,24 +10,25 @@ LETTERS = {
     "digits": "n", "number": "N", "tens": "J", "scale": "K", "point": "Y", "fraction": "h", "vague": "V",
     "unit": "u", "basis": "k", "lab_unit": "b", "form": "f", "route": "r",
     "frequency": "F", "unclear_frequency": "U", "times": "t", "count_times": "T", "every": "e", "other": "O",
-    "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C", "meals": "W", "weekday": "d", "other_days": "Q",
+    "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C",
+    "meals": "W", "weekday": "d", "other_days": "Q",
     "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
     "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x", "of": "I",
-    "number_ending": "X", "number_sign": "G",
+    "number_ending": "X", "number_sign": "G", "except": "R",
     "open": "B", "close": "Z", "medicine": "M", "drug": "D", "condition": "c",
 }  # fmt: skip
 PLAIN, CONTINUED = ".", "_"
 
 _PARTS = {
-    "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|J(?:g?N)?|N)K?(?:YNN?N?)?)",
+    "spelt": "(?:(?:[Na]K(?:j?(?:J(?:g?N)?|N))?|N?J(?:g?N)?|N)K?(?:YNN?N?)?)",
     "number": "(?:(?:nYn|nX?|{spelt})(?:j?a?h|j?g?nsn(?=g?[fuD]))?K?(?:B[nN]Z)?|a?h)",
     "range": "(?:{number}(?:[go]{number})?)",
     "amount": "(?:{number}(?:u?s{number}(?:u?s{number})?(?:u?s{number})?|u?[go]{number}(?:g{number})?)?g?u)",
     "basis": "(?:[sE](?:n?u|k)|sp)",
     "interval": "(?:eO?(?:{number}(?:p?[go]e?{number})?g?|V)?[pPH]|eOw)",
-    "per_period": "(?:[aEs]p|i(?:a|{range})?p|{interval}|a?[PH])",
-    "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyf])|t{range}(?=[Es]p|[PH]))",
-    "days": "(?:i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
+    "per_period": "(?:[aE]p|s{range}?p|i(?:a|{range})?p|{interval}|a?[PH])",
+    "times": "(?:T(?:[go](?:T|{number}t))?|(?:{range}|V)g?t(?!{range}g?[puyft])|t{range}(?=[Es]p|[PH]))",
+    "days": "(?:R?i?e?O?d(?:[jsgo]*i?d)*|i?Q)",
     "slot": "(?:nsn|n|h)",
     "clock": "(?:n(?:Cn)?A|(?<=[ij])nCn)",
     "time_of_day": "(?:i?e?(?:{clock}|[wWA]))",
@@ -36,10 +37,11 @@ _PARTS = {
 FREQUENCY_PARTS = {
     "scheme": "{slot}g{slot}g{slot}(?:g{slot})?(?![gu])",
     "counted": "{times}(?:{per_period})?",
-    "days_per_period": "(?:{range}|V)[pw][aEs]p",
+    "days_per_period": "(?:{range}|V)[pw](?:[aEs]p|H)",
     "interval": "{interval}",
+    "uk_interval": "ensn",
     "hourly": "{range}g?H",
-    "bare_interval": "en(?:gn)?(?![upyfDc])",
+    "bare_interval": "en(?:gn)?(?![upyfDcs])",
     "named": "[FPHU]",
     "per_period": "[aEs][pw]",
     "days": "{days}",
@@ -70,7 +72,7 @@ _FREQUENCY = "(?:" + "|".join(FREQUENCY_PARTS.values()) + ")"
 _HITS = {
     "lab": "{amount}s(?:b|n?b)",
     "dose": "{amount}(?:{basis})*|{range}f?sp",
-    "count": "(?:nsn|{range})(?=I?a?g?r?[fk]|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
+    "count": "(?:nsn(?:[go]n)?|{range})(?=I?a?g?r?[fk]|t{amount}|(?:Ia?|a){amount}|{amount}[Dr]?f)",
     "frequency": _FREQUENCY + "(?:[jsgoC]?" + _FREQUENCY + ")*",
     "duration": "(?:{range}|V)g?[py]|L|Gn",
     "number": "{range}(?:sn|Cn(?![_u]))*",
@@ -78,7 +80,7 @@ _HITS = {
 NUMBER = compile_pattern("{number}")
 FREQUENCY_PART = compile_pattern("|".join(f"(?P<{name}>{part})" for name, part in FREQUENCY_PARTS.items()))
 HIT = re.compile(
-    "(?=[GnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
+    "(?=[RGnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
     + compile_pattern("x(?P<lasting>a?p)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern
     + ")"
 )

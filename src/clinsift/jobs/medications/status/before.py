@@ -24,6 +24,8 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
         and (carried.status, direction) in (("stopped", "towards"), ("started", "from"))
     ):
         return carried._replace(status="started" if direction == "towards" else "stopped")
+    if carried and carried.rule == "conditional" and carried.cues[-1].role == "switch" and direction == "towards":
+        return Verdict("planned", carried.cues, "before")
     hints = [hint for hint in hints if hint.role in VERBS or hint.role in ("not", "maybe")]
     while hints and hints[-1].role == "not":
         between = sentence.loose(hints[-1].stop, drug.first)
@@ -70,8 +72,10 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
     if not verbs:
         return Verdict("planned", tuple(chain), "before")
     head = max(reversed(verbs), key=lambda hint: (hint.role not in ("takes", "advice"), hint.role == "advice"))
-    if head.role in ("current", "started"):  # "no longer prescribed", "declined to start"
+    if head.role in ("current", "started", "resumed"):  # "no longer prescribed", "declined to start"
         head = next((hint for hint in chain if hint.role in _OVERRIDING), head)
+    if head.role in ENDING and sentence.any_of("after_symptom", sentence.loose(head.stop, drug.first)[:1]):
+        return Verdict("current", (), "none")  # "the seizures stopped on Keppra"
     if head.role == "switch":
         verdict = _switched(sentence, drug, head, towards)
     else:
@@ -82,7 +86,8 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
         if sentence.any_of("circumstances", sentence.loose(chain[-1].stop, drug.first)[1:]):
             return Verdict("current", (), "none")  # "has not had any dizziness from it"
         return verdict.negated(chain[roles.index("not")])
-    return verdict.hedged(chain[roles.index("maybe")]) if "maybe" in roles else verdict
+    hedge = next((hint for hint in chain if hint.role in ("maybe", "planned") and hint is not head), None)
+    return verdict.hedged(hedge) if hedge else verdict
 
 
 def _switched(sentence: Sentence, drug: TokenSpan, cue: Hint, towards: bool) -> Verdict:
@@ -101,6 +106,10 @@ def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carr
         return carried._replace(rule="distant") if TAKING[carried.status] else None
     # "No warfarin, aspirin 81 mg daily" is two statements.
     newly_dosed = drug in sentence.dosed and previous not in sentence.dosed
-    if TAKING[carried.status] is False and carried.status != "past" and between == [","] and newly_dosed:
+    if (
+        TAKING[carried.status] is False
+        and carried.status != "past"
+        and (newly_dosed if between == [","] else not between and drug in sentence.dosed)
+    ):
         return Verdict("current", (), "none", "the cue before the previous drug may cover this one too")
     return carried

@@ -13,6 +13,7 @@ Linked = Mapping[int, Mapping[int, float]]
 _UNCUED = frozenset({"none", "distant", "listed"})
 # Statuses that differ only in time. An explicit word that a drug is not taken is questioned, but never overruled.
 _TIMES = frozenset({"current", "started", "past", "planned", "uncertain"})
+_TIMELESS = "timeless"
 _WINDOW = 8
 _SURE, _OVERRULE, _SUSPECT = 0.75, 0.55, 0.5
 
@@ -27,7 +28,12 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         first, stop = note.bounds[sentence : sentence + 2]
         before, after = norms[max(first, span.first - 30) : span.first], norms[span.stop : min(stop, span.stop + 30)]
         words, term = {*before, *after}, scene.names[span].term
-        left, right = _tense(before[::-1], language), _tense(after, language)
+        plain = [
+            word
+            for word, letter in zip(after, note.letters[span.stop : span.stop + len(after)], strict=True)
+            if letter == "."
+        ]
+        left, right = _tense(before[::-1], language), _tense(plain, language)
         times = [time for time in ("past_time", "future_time", "present_time") if language.words[time] & words]
         facts = [
             f"rule={verdict.rule}",
@@ -52,9 +58,16 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
         features = [said + fact for fact in facts]
         features += ["rule=" + verdict.status, *verdict.roles, *(f"{time} {left}" for time in times)]
         features += ["<" + word for word in set(before[-_WINDOW:])] + [">" + word for word in set(after[:_WINDOW])]
+        if not (left or times or (right and not facts[11].count("frequency"))):
+            features.append(_TIMELESS)
         for cue in verdict.cues[-1:]:
             phrase = " ".join(norms[cue.first : cue.stop])
-            features += ["cue=" + phrase, f"cue={phrase} {facts[11]}", *(f"cue={phrase} {time}" for time in times), f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}"]
+            features += [
+                "cue=" + phrase,
+                f"cue={phrase} {facts[11]}",
+                *(f"cue={phrase} {time}" for time in times),
+                f"cue={norms[cue.first - 1] if cue.first > first else '^'} {phrase}",
+            ]
         examples.append(features)
     return examples
 
@@ -63,14 +76,15 @@ def second_opinion(
     scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], classifier: Classifier
 ) -> dict[int, Verdict]:
     """Return the verdicts, changed where the classifier is confident and flagged where it is not."""
-    rows = classifier.probabilities(status_features(scene, linked, verdicts)).tolist()
+    examples = status_features(scene, linked, verdicts)
+    rows = classifier.probabilities(examples).tolist()
     return {
-        drug: _revised(verdicts[drug], dict(zip(classifier.labels, row, strict=True)))
-        for drug, row in zip(scene.drugs, rows, strict=True)
+        drug: _revised(verdicts[drug], dict(zip(classifier.labels, row, strict=True)), _TIMELESS in features)
+        for drug, row, features in zip(scene.drugs, rows, examples, strict=True)
     }
 
 
-def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
+def _revised(verdict: Verdict, probabilities: dict[str, float], timeless: bool) -> Verdict:
     shares = dict.fromkeys((True, False, None), 0.0)
     for status, probability in probabilities.items():
         shares[TAKING[status]] += probability
@@ -80,10 +94,12 @@ def _revised(verdict: Verdict, probabilities: dict[str, float]) -> Verdict:
     status = max((status for status in probabilities if TAKING[status] == likeliest), key=probabilities.__getitem__)
     if likeliest == ruled and verdict.rule in ("none", "distant", "weak") and status in _TIMES:
         verdict = verdict._replace(status=status)
-    if shares[ruled] >= _SURE:
+    if shares[ruled] >= _SURE or (timeless and ruled and shares[ruled] >= _SUSPECT):
         return verdict
     about_time = {verdict.status, status} <= _TIMES and verdict.rule not in ("conditional", "double negation")
-    if likeliest != ruled and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
+    # With no cue and no word of tense or time, the note gives no ground to say that a drug is not taken.
+    grounded = not (timeless and verdict.rule == "none")
+    if likeliest != ruled and grounded and (verdict.rule in _UNCUED or (about_time and shares[likeliest] >= _OVERRULE)):
         sure = verdict.rule == "none" and shares[likeliest] >= _SURE
         return verdict._replace(
             status=status, doubt=verdict.doubt or (None if sure else "the status is inferred from context")
