@@ -28,9 +28,11 @@ def train_coder(
     gold: Sequence[Annotated[Any]], language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Coder | NaiveBayes, dict[str, Any]]:
     """The settings `reference` (an index, titles) and `observed` (others' coding) add (text, code) pairs."""
-    if unknown := options.settings.keys() - _SETTINGS[options.method] or ["ablate"] * options.ablate:
+    # The command line passes every job's options, with `prune` on by default.
+    settings = {name: value for name, value in options.settings.items() if value is not None and name != "prune"}
+    if unknown := settings.keys() - _SETTINGS[options.method] or ["ablate"] * options.ablate:
         raise ModelError(f"The {options.method} method for causes does not take {', '.join(sorted(unknown))}.")
-    settings, wording = dict(options.settings), Wording(word_lists(language))
+    wording = Wording(word_lists(language))
     lines = Counter(_coded_lines(gold))
     phrases = {kind: list(_assignable(settings.pop(kind, ()))) for kind in ("reference", "observed")}
     phrases["dictionary"] = [(text, entry.code) for text, entry in dictionary_phrases(language, terms)]
