@@ -9,9 +9,9 @@ from causes_peers import CORPUS, NearestNeighbour, Phrase, building, plain, trai
 
 import clinsift
 from clinsift.formats.causes.files import read_gold
-from clinsift.jobs.causes import icd, job
+from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.records import Cause
-from clinsift.scoring import accuracy, report
+from clinsift.scoring import accuracy
 
 
 def first_causes(model: clinsift.Model, texts: Sequence[str]) -> list[tuple[Cause, bool]]:
@@ -65,14 +65,6 @@ def score_phrases(test: Sequence[Phrase], taught: Sequence[Phrase], models: dict
         print(f"| from {low} | {len(rows)} | {mean:.2f} | {share([codes['default'][at] == gold[at] for at in rows])} |")
 
 
-def score_certificates(path: Path) -> None:
-    gold, comparisons = job.standardise(read_gold([path]), {}, None), []
-    for lang in job.languages:
-        own = [item for item in gold if job.language_of(item.document) == lang]
-        comparisons += job.compare(clinsift.load("causes", lang=lang).extractor, own, own)  # type: ignore[arg-type]
-    print(report(comparisons))
-
-
 def main(data: Path) -> None:
     french = [(row["text"], row["code"]) for row in building.rows(data / "french/thesauri-test.csv")]
     for lang, test in (("fr", french), ("ru", building.ruccod(data, held_out=True))):
@@ -84,7 +76,7 @@ def main(data: Path) -> None:
         }
         score_phrases(test, training_phrases(data, lang), models)
     print("\nModel-labelled certificates")
-    score_certificates(CORPUS / "certificates-test.jsonl")
+    print(clinsift.evaluate("causes", read_gold([CORPUS / "certificates-test.jsonl"])))
 
 
 if __name__ == "__main__":
