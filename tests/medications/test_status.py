@@ -50,6 +50,8 @@ CASES = {
     "Pt d/c'd on Keflex 500 mg QID.": "Keflex started",
     "Omeprazole was substituted for ranitidine.": "Omeprazole started, ranitidine stopped",
     "We discussed switching sertraline to venlafaxine.": "sertraline current, venlafaxine planned",
+    "gets a rash with penicillin, can't have nsaids": "penicillin allergy, nsaids negated",
+    "allergies none insulin infusion at 4 units per hour": "insulin current",
     "Decrease prednisone to 5 mg.": "prednisone changed",
 }
 

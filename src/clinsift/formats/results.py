@@ -40,7 +40,7 @@ def write_results(results: Results, target: Path | TextIO, format: str, *, recon
         elif format == "csv":
             writer = csv.writer(stream, lineterminator="\n")
             writer.writerow(COLUMNS)
-            writer.writerows(map(_csv_cell, row.values()) for row in flat_rows(results, reconciled=reconciled))
+            writer.writerows(map(csv_cell, row.values()) for row in flat_rows(results, reconciled=reconciled))
         else:
             from clinsift.formats.terminal import write_table
 
@@ -56,7 +56,7 @@ def to_dataframe(results: Results, *, reconciled: bool = False) -> "pandas.DataF
     return frame.astype({name: types[kind] for name, kind in COLUMNS.items()})
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if isinstance(value, str):
         text = printable(value)
         # A spreadsheet would run such a cell as a formula.

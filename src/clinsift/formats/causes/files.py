@@ -19,7 +19,7 @@ from clinsift.formats.causes.summary_page import summary_page
 from clinsift.formats.documents import INPUT_FORMATS
 from clinsift.formats.jsonl import json_line, result_to_json
 from clinsift.formats.output import text_output
-from clinsift.formats.results import _csv_cell
+from clinsift.formats.results import csv_cell
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def _input_format(format: str | None, sources: Sequence[str | Path], encoding: s
 def _write_csv(header: Sequence[str], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
     writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    writer.writerows(map(csv_cell, row) for row in rows)
 
 
 def _write_cepidc(annotated: Iterable[Annotated[Any]], header: Sequence[str], stream: TextIO) -> None:

@@ -10,4 +10,6 @@ def optional_module(name: str, *, extra: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise ModelError(f"This needs the {extra} extra. Run: pip install 'clinsift[{extra}]'") from error
+        raise ModelError(
+            f"This needs the {extra} extra. In clinsift's source folder, run: pip install '.[{extra}]'"
+        ) from error

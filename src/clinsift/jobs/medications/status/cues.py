@@ -98,12 +98,20 @@ class Sentence:
         self._described = {
             token for drug, spans in drugs.items() for span in (drug, *spans) for token in range(span.first, span.stop)
         }
+        # A reason may be part of a cue: "rash with penicillin".
+        masked = self._described.difference(
+            token
+            for spans in drugs.values()
+            for span in spans
+            if span.label == "reason"
+            for token in range(span.first, span.stop)
+        )
         heading = range(*note.sections[number].heading)
         self.before, self.after = (
             [
                 hint
                 for hint in cues.find(note, side, self.first, self.stop)
-                if hint.first not in self._described and hint.first not in heading
+                if hint.first not in masked and hint.first not in heading
             ]
             for side in ("before", "after")
         )

@@ -11,6 +11,7 @@ from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint
 from clinsift.lang import Language
 
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
+_FAR_SUBJECT = 10  # tokens
 _DECISIONS = frozenset({*ENDING, "started", "changed"})
 
 
@@ -124,6 +125,8 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
     )
     roles = {hint.role for hint in earlier[at:]}
     new_subject = not roles.isdisjoint(("patient", "informs")) or ";" in sentence.norms[relative.stop : drug.first]
+    if drug.first - relative.stop > _FAR_SUBJECT:
+        other = other._replace(doubt="it may be the patient who takes it")
     return None if companion or new_subject or ("not" in roles and roles.isdisjoint(VERBS)) else other
 
 
