@@ -1,6 +1,8 @@
 """Accuracy of the medication job.
 
-python benchmarks/medications_accuracy.py DATA_FOLDER [notes agreement case-reports paper russian almazov rumedner unlisted]
+python benchmarks/medications_accuracy.py DATA_FOLDER [PART...]
+
+The parts are: notes agreement case-reports paper russian almazov rumedner unlisted
 """
 
 import sys

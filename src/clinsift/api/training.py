@@ -32,7 +32,7 @@ def train(
     steps, lists = get_job(job), term_lists(terms)
     standard = steps.standardise(_documents(gold), labels or {}, None)
     language = get_language(lang or _commonest_language(steps, standard))
-    options = TrainingOptions(_method(steps, method), seed, ablate, progress, settings)
+    options = TrainingOptions(_method(steps, method), seed, ablate, progress, _given(settings))
     extractor, facts = steps.train(standard, language, lists, options)
     manifest = {
         "job": job,
@@ -74,7 +74,9 @@ def evaluate(
             comparisons += steps.compare(part.extractor, whole, whole)
             continue
         kept = {"form": settings.get("form") or getattr(part.extractor, "form", None)}  # a ward's model keeps its form
-        options = TrainingOptions(_method(steps, method or part.manifest["method"]), seed, settings=settings | kept)
+        options = TrainingOptions(
+            _method(steps, method or part.manifest["method"]), seed, settings=_given(settings | kept)
+        )
         for done, (training, held_out) in enumerate(selection.folds(whole, folds, seed)):
             if progress:
                 progress(done, folds)
@@ -92,6 +94,10 @@ def _documents(gold: Iterable[Annotated[Any]]) -> Gold:
 
 def _commonest_language(job: Job, gold: Gold) -> str:
     return Counter(job.language_of(annotated.document) for annotated in gold).most_common(1)[0][0]
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _method(job: Job, method: str) -> str:

@@ -15,7 +15,10 @@ class ReportFormat(StrEnum):
 
 
 TableOrJson = Annotated[ReportFormat, typer.Option("--format", "-f", case_sensitive=False)]
-Prune = Annotated[bool, typer.Option(help="For crf2, svm and crf2-svm: prune the features with a random forest.")]
+Prune = Annotated[
+    bool | None,
+    typer.Option(help="For crf2, svm and crf2-svm: prune the features with a random forest.", show_default="prune"),
+]
 ModelName = Annotated[
     str, typer.Argument(metavar="MODEL", help="A built-in model (medications, handover, causes) or a model file.")
 ]
