@@ -24,6 +24,7 @@ import clinsift
 from clinsift.features.tokens import TokenGroup
 from clinsift.jobs.medications import training
 from clinsift.jobs.medications.tagging import to_sequences
+from clinsift.lang.russian import normalise
 from clinsift.learn import fit
 from clinsift.learn.emissions import EDGE
 from clinsift.learn.encoder import vocabulary
@@ -142,7 +143,9 @@ def russian(data: Path, notes: list[Path], peer_python: str) -> None:
         texts = [document.text for document in clinsift.read_documents(source)]
         times = []
         for _ in range(REPEATS):
-            model, start = clinsift.load("medications", lang=lang), time.process_time()
+            model = clinsift.load("medications", lang=lang)
+            normalise.cache_clear()
+            start = time.process_time()
             for result in model.extract_many(texts):
                 json.dumps(clinsift.to_json(result))
             times.append(time.process_time() - start)
