@@ -28,6 +28,10 @@ NO_DRUG = [
     "Insulin-dependent diabetes.",
     "No known drug allergies.",
     "Walks 2 miles daily and drinks 500 mL of water.",
+    "Patient: Chidinma Okonkwo\nSigned, Dr Venkataraman Subramaniam",
+    "Kowalczyk, Zbigniew",
+    "Tinel positive.",
+    "Иванов Пётр Сидорович",
     "",
 ]
 

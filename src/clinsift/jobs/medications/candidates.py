@@ -1,10 +1,12 @@
-"""Checking the tagger's spans against the pattern hits, before they are linked."""
+"""Checking the tagger's spans against the pattern hits and the words around them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.linking import Scene
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import DRUG
+from clinsift.jobs.medications.status.cues import Verdict
 
 _HIT_LABELS = {
     **{label: label for label in ("dose", "route", "frequency", "duration", "form")},
@@ -44,3 +46,18 @@ def tidied(note: Note, spans: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
                 large = hits[1].label != "number" or len(note.tokens.norms[hits[1].first]) > 2  # not "Bicillin-5"
                 span = span._replace(stop=min(hits[1].first, hits[0].stop)) if large else span
         yield span
+
+
+def unsupported_names(
+    scene: Scene, linked: Mapping[int, Mapping[int, float]], verdicts: Mapping[int, Verdict]
+) -> set[TokenSpan]:
+    """The unknown names that nothing around them shows to be drugs. Most are people, places or signs."""
+    unknown = {drug for drug in scene.drugs if scene.names[scene.spans[drug]].match == "unknown"}
+    beside_known = {scene.sentences[drug] for drug in scene.drugs if drug not in unknown}
+    return {
+        scene.spans[drug]
+        for drug in unknown
+        if scene.spans[drug].source != "gold"
+        and not (linked[drug] or verdicts[drug].cues or verdicts[drug].rule == "heading")
+        and scene.sentences[drug] not in beside_known
+    }

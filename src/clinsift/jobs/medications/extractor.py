@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from clinsift.core import Annotated, Document
 from clinsift.features.pairs import PAIR_GROUPS, TokenSpan
 from clinsift.features.tokens import TokenGroup
-from clinsift.jobs.medications.candidates import tidied, with_pattern_hits
+from clinsift.jobs.medications.candidates import tidied, unsupported_names, with_pattern_hits
 from clinsift.jobs.medications.events import attributes_by_drug, build_result
 from clinsift.jobs.medications.linking import LAYOUT, Scene, link
 from clinsift.jobs.medications.names import NameResolver
@@ -108,6 +108,8 @@ class Extractor(NamedTuple):
             scene, link(scene, self.linker, self.settings.pair_groups), by_order=self.settings.method == "default"
         )
         verdicts = self.knowledge.verdicts(scene, linked)
+        if self.settings.method == "default" and (unsupported := unsupported_names(scene, linked, verdicts)):
+            return self.from_spans(note, [span for span in spans if span not in unsupported])
         if self.status and verdicts:
             verdicts = second_opinion(scene, linked, verdicts, self.status)
         return build_result(scene, linked, verdicts, self.settings.standalone)
