@@ -159,3 +159,14 @@ def test_imported_tables_replace_our_relations(tmp_path):
     (tmp_path / "t.csv").write_text("effect,cause\nI21,heart\n")
     with pytest.raises(clinsift.InputError, match=r"t\.csv:2"):
         files.import_tables(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("row", ["Total,,", "TOTAL:,2,2", ",,Итого 2", "Grand total,71.5,"])
+def test_a_total_row_is_not_a_death(tmp_path, row):
+    documents = read(tmp_path / "a.csv", f"id,age,Ia\n1,70,total gastrectomy\n2,73,\n{row}\n")
+    assert [document.id for document in documents] == ["1", "2"]
+
+
+def test_a_form_pasted_into_one_field_keeps_its_lines(tmp_path):
+    (document,) = read(tmp_path / "a.jsonl", json.dumps({"text": "Ia) sepsis\nIb) UTI\nII: COPD"}))
+    assert layout(document) == [("Ia", "sepsis"), ("Ib", "UTI"), ("II", "COPD")]

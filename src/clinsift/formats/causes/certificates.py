@@ -21,7 +21,7 @@ from clinsift.formats import documents
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
-from clinsift.jobs.causes.certificate import PART_I, PART_II
+from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 _FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -30,6 +30,7 @@ _FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     ".csv": "csv",
 }
+_TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
 
 
@@ -97,6 +98,8 @@ class Reader:
             if "line_id" in values:
                 yield from cepidc.read(chain([Record(place, values, fault)], records), path, self.encoding, self.gold)
                 return
+            if _is_total(values):
+                continue
             id = (values.get("id") or "").strip() or f"{path.name}:{number}"
             yield Failure(id, f"{place}: {fault}") if fault else _entry(id, place, values)
 
@@ -132,6 +135,12 @@ def _files(source: str | Path) -> Iterator[Path | None]:
         yield Path(source)
 
 
+def _is_total(values: Mapping[str, str | None]) -> bool:
+    """A row that says "Total" and otherwise holds only numbers sums the table up."""
+    worded = [cell for cell in values.values() if cell and any(map(str.isalpha, cell))]
+    return bool(worded) and all(map(_TOTAL.fullmatch, worded))
+
+
 def _entry(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     """In JSON a part is a list of lines, and `codes` has a list for each. A table has one cell of codes."""
     first = values.get(FIRST_LINE)
@@ -151,6 +160,9 @@ def _entry(id: str, place: str, values: Mapping[str, Any]) -> Entry:
             if text.strip() or written:
                 listed = _CODE_SEPARATOR.split(" ".join(_texts(written))) if written else ()
                 lines.append(EntryLine(label, text, [("", code) for code in listed if code]))
+    if len(lines) == 1 and not codes and "\n" in lines[0].text:  # a whole form may be pasted into one cell
+        pasted = lines_of(Document(id, lines[0].text))
+        lines = [EntryLine(line.label, line.text, []) for line in pasted] if len(pasted) > 1 else lines
     meta = {role: cell.strip() for role in ("age", "sex", "lang") if (cell := cell_text(values.get(role)))}
     return Entry(id, place, lines, meta, cell_text(values.get("underlying")), has_codes=bool(codes))
 
