@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,3 +56,9 @@ def test_filters_match_their_definitions():
 def test_unknown_setting_is_refused(gold):
     with pytest.raises(clinsift.ModelError, match="does not take selection"):
         clinsift.train("causes", gold, selection="chi-squared")
+
+
+def test_a_model_of_format_1_still_opens():
+    """It was trained on LINES, with a sliver of the dictionary to keep it small."""
+    model = clinsift.load(Path(__file__).parents[1] / "data" / "causes-1.model")
+    assert codes(model, "stroke due to zorbic crisis; breast cancer") == ["I63.9", "K85.9", "C50.9"]
