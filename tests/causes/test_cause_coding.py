@@ -42,6 +42,29 @@ LINES = {
     "ИБС: постинфарктный кардиосклероз": "I25.8",
     "рак желудка T4N1M1 с метастазами в печень и легкие": "C16.9 C78.7 C78.0",
     "цироз печени алкогольный": "K70.3",
+    "stroke 3 years ago": "I69.4",
+    "stroke (2 days), hypertension (10 years)": "I64 I10",
+    "stroke, 78 years old": "I64",
+    "stroke, no diabetes for 5 years": "I64",
+    "acute MI with 20 years of smoking": "I21.9 F17.9",
+    "CVA (years)": "I69.4",
+    "H influenzae pneumonia 3 d": "J14",
+    "2 day history of stroke": "I64",
+    "history of MI": "I25.2",
+    "AVC ischémique il y a 3 ans": "I69.3",
+    "AVC hémorragique (48 h)": "I61.9",
+    "ОНМК 3 года назад": "I69.4",
+    "инфаркт миокарда 2026 года": "I21.9",
+    "non small cell carcinoma of right upper lobe of lung": "C34.1",
+    "mucinous adenocarcinoma of sigmoid colon": "C18.7",
+    "secondary lung cancer": "C78.0",
+    "cancer du foie secondaire": "C78.7",
+    "pneumonia, aspiration": "J69.0 T17.9",
+    "non-COVID pneumonia": "J18.9",
+    "cirrhose non alcoolique": "K74.6",
+    "not accidental, heroin overdose": "T40.1",
+    "fentanyl overdose, intent undetermined": "T40.4 Y12",
+    "pendaison accidentelle": "T71 W76",
 }
 NO_CONDITION = [
     "",
@@ -104,7 +127,11 @@ def test_organism_initial_is_not_a_line_label(causes_model):
         ("sepsis", {"age": "0"}, "would be P36.9"),
         ("sepsis", {"age": "elderly"}, "age cannot be read"),
         ("gunshot wound of head", {}, "no intent is stated"),
+        ("pendaison", {}, "no intent is stated"),
+        ("повешение", {}, "no intent is stated"),
         ("hip fracture", {}, "no external cause"),
+        ("history of breast cancer", {}, "may be past"),
+        ("car accident 5 years ago", {}, "may be past"),
     ],
 )
 def test_review_gives_its_reason(coded, text, meta, reason):
@@ -117,6 +144,11 @@ def test_context_changes_codes(coded):
     assert codes_of(coded("sepsis", age="3 days")) == "P36.9"
     assert coded("asphyxia", "hanging", "suicide").underlying.code == "X70"
     assert coded("drowning", "suicide").underlying.code == "X71"
+
+
+def test_a_linkage_is_not_a_dispute(coded):
+    assert not coded("инфаркт миокарда", part2="гипертоническая болезнь").needs_review
+    assert not coded("ХСН", "ИБС").needs_review
 
 
 def test_causing_reverses_the_sequence(coded):

@@ -29,6 +29,12 @@ CASES = [
     ("S72.0; W19", "W19", "M4"),
     ("T40.1", "X42", "M4"),
     ("F00.9", "G30.9", "M1"),
+    ("W79 / R13 / G12.2", "G12.2", "SP3"),
+    ("S72.0 / W19 / M81.9", "M80.9", "SP3"),
+    ("C79.9 C80.0", "C80.0", "M1"),
+    ("C78.7 / D37.1", "C16.9", "M1"),
+    ("I11.9 / N18.9", "I13.1", "M1"),
+    ("K85.9 / K80.2", "K85.1", "M1"),
 ]
 
 
@@ -53,6 +59,8 @@ def test_selection(written, code, rule):
         ("E11.9 N19", "on the same line"),
         ("I26.9; O80.9", "maternal"),
         ("I21.9; W19", "not selected"),
+        ("C78.7 / D37.7", "is malignant"),
+        ("I35.0 I34.0", "two valves"),
         ("G01", "cannot be an underlying cause"),
     ],
 )

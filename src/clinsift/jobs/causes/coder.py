@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from clinsift.core import Span
@@ -18,6 +18,7 @@ from clinsift.lang import Language
 from clinsift.terms.term import TermList
 
 MECHANISM = "mechanism"  # the source of an external cause that an injury's wording implies
+DISPUTED = "coders differ on this wording"
 SURE_OF_CATEGORY = 0.97
 SURE_OF_CODE = 0.6
 _LEAST_CHANCE = 0.1
@@ -189,7 +190,8 @@ class Coder:
 
     def _with_mechanism(self, terms: Terms, finding: Finding) -> list[Finding]:
         """A gunshot wound is both an injury and its external cause, and COVID-19 pneumonia is due to COVID-19."""
-        external = next(filter(None, map(self._mechanisms.get, terms)), None)
+        affirmed = (term for before, term in pairwise(("", *terms)) if before != "non")
+        external = next(filter(None, map(self._mechanisms.get, affirmed)), None)
         if external and finding.code and finding.code in self._sets["injury"]:
             return [finding, Finding(finding.spans, finding.level, MECHANISM, external, finding.score)]
         if external and external[0] == "U" and not (finding.code or "U").startswith("U"):
@@ -219,9 +221,7 @@ class Coder:
         order = sorted(weights, key=lambda other: (not follows and other != code, -weights[other]))
         ranking = [(other, weights[other] / total) for other in order]
         is_disputed = ranking[0][1] < _AGREEMENT
-        return ranked(piece.spans, piece.level, ranking)._replace(
-            review=("coders differ on this wording",) * is_disputed
-        )
+        return ranked(piece.spans, piece.level, ranking)._replace(review=(DISPUTED,) * is_disputed)
 
     def _ranked(self, piece: Piece, ranking: Ranking) -> Finding:
         terms = piece.terms

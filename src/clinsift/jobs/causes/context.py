@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from clinsift.jobs.causes.coder import MECHANISM, Finding
+from clinsift.jobs.causes.coder import DISPUTED, MECHANISM, Finding
 from clinsift.jobs.causes.records import Alternative
 from clinsift.jobs.causes.relations import Relations
 
 _NEWBORN_YEARS = 28 / 365
+_CLEAR_MAJORITY = 0.8
 
 
 def in_context(
@@ -14,7 +15,21 @@ def in_context(
 ) -> list[list[Finding]]:
     codes = list(dict.fromkeys(finding.code for line in lines for finding in line if finding.code))
     adjusted = [[_adjusted(finding, codes, age, sex, relations) for finding in line] for line in lines]
+    if sum(map(bool, lines)) > 1:
+        adjusted = [[_undisputed(finding, relations) for finding in line] for line in adjusted]
     return [_most_exact(line, relations) if len(line) > 1 else line for line in adjusted]
+
+
+def _undisputed(finding: Finding, relations: Relations) -> Finding:
+    """Coders who give "hypertension" I11 have linked it with another line, which is left to step M1 here.
+
+    A few votes for another chapter are for the patient's other diseases.
+    """
+    if finding.review != (DISPUTED,) or not finding.code or not finding.alternatives:
+        return finding
+    rival = finding.alternatives[0]
+    is_stray = rival.code[0] != finding.code[0] and finding.score >= _CLEAR_MAJORITY
+    return finding._replace(review=()) if is_stray or relations.holds("with", finding.code, rival.code) else finding
 
 
 def _most_exact(line: Sequence[Finding], relations: Relations) -> list[Finding]:
@@ -26,7 +41,8 @@ def _most_exact(line: Sequence[Finding], relations: Relations) -> list[Finding]:
         if any(other == result != code for other, result in relations.combined("specific", code, codes))
     }
     vague = vague if len(vague) < len(codes) else set()
-    return [finding for finding in line if finding.code not in vague]
+    stated = {finding.code for finding in line if finding.source != MECHANISM}
+    return [own for own in line if own.code not in vague and not (own.source == MECHANISM and own.code in stated)]
 
 
 def _adjusted(

@@ -30,6 +30,7 @@ class Dictionary:
 
     def __init__(self, wording: Wording, language: Language, terms: Sequence[TermList]) -> None:
         self._neutral, self._weak, self._spread = map(wording.term_set, ("neutral", "weak", "spread"))
+        self._histologies = [frozenset(wording.terms(phrase)) for phrase in wording.lists["histology"]]
         self._as_written: dict[Terms, Entry] = {}
         self._in_any_order: dict[frozenset[str], Entry | None] = {}
         for phrase, entry in dictionary_phrases(language, terms):
@@ -61,8 +62,10 @@ class Dictionary:
         core = frozenset(term for term in terms - idle if not term[0].isdigit())
         if entry := self._in_any_order.get(core):
             return entry
-        # A metastatic cancer is the primary one, unless its site is where others usually spread to.
-        entry = self._in_any_order.get(core - self._spread)
+        # A cancer goes by its site, whatever its cells or spread, unless that is where others usually spread to.
+        core -= self._spread
+        cells = next((histology for histology in self._histologies if histology <= core), ())
+        entry = self._in_any_order.get(core) or self._in_any_order.get(core.difference(cells))
         sets = built_in_relations().sets
         return (
             entry

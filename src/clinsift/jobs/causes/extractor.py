@@ -12,6 +12,7 @@ from clinsift.jobs.causes.certificate import PART_II, TextLine, age_of, is_state
 from clinsift.jobs.causes.coder import Coder, Finding
 from clinsift.jobs.causes.context import in_context
 from clinsift.jobs.causes.naive_bayes import NaiveBayes
+from clinsift.jobs.causes.past import Past
 from clinsift.jobs.causes.ranker import Ranker
 from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying
 from clinsift.jobs.causes.relations import Relations
@@ -42,12 +43,13 @@ def _collector_paused() -> Iterator[None]:
 class Extractor:
     def __init__(self, coder: Coder | NaiveBayes, terms: Sequence[TermList]) -> None:
         self.coder, self.relations = coder, Relations(terms)
+        self._past = Past(coder.wording.lists, self.relations)
 
     @_collector_paused()
     def extract(self, documents: Sequence[Document]) -> list[Annotated[CodedCertificate]]:
         lines = [lines_of(document) for document in documents]
         texts = list(dict.fromkeys(line.text for own in lines for line in own))
-        found = dict(zip(texts, self.coder.code_lines(texts), strict=True))
+        found = dict(zip(texts, map(self._past.dated, texts, self.coder.code_lines(texts)), strict=True))
         return [
             self._certificate(document, own, [found[line.text] for line in own])
             for document, own in zip(documents, lines, strict=True)

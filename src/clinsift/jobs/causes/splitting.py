@@ -82,6 +82,8 @@ class Splitter:
 
     def _as_one(self, run: Sequence[Piece]) -> Piece | None:
         """Conditions that can each stand alone stay apart, unless the dictionary has them together word for word."""
+        if run[0].link == "negation" and any(piece.link == MARK for piece in run[1:]):
+            return None
         units = _run_units(run)
         entry = self._dictionary.as_written(units)
         if not entry:

@@ -212,6 +212,7 @@ class _Selection:
         if code is None:
             return
         sets, others = self.sets, [other for other in self.mentioned if other[:3] != code[:3]]
+        self.doubts += [reason for _, reason in self.relations.combined("query", code, self.mentioned)]
         if code in sets["primary_cancer"] and any(other in sets["primary_cancer"] for other in others):
             self.doubts.append("more than one primary tumour is reported")
         if code not in sets["maternal"] and any(other in sets["maternal"] or "Z32" < other < "Z40" for other in others):

@@ -19,6 +19,7 @@ WORD, STOP, MARK, TIME = "word", "stop", "mark", "time"
 _ROLES = (STOP, TIME, "and", "with", "due_to", "causing", "negation", "denial")
 _SIGNS = {**dict.fromkeys(",;.:/\\|()[]\n•", MARK), "+": "and", "&": "and", ">": "causing", "→": "causing"}
 _SHORTEST_STEM = 3
+_TIME_LETTERS = {("h",), ("d",), ("y",)}  # units only after a number, as in "48 h"
 # Every negation reads as this one term, so that "without bleeding" differs from "with bleeding".
 _WITHOUT = ("¬",)
 
@@ -143,6 +144,8 @@ def _without_intervals(units: list[Unit]) -> list[Unit]:
     for at, unit in enumerate(units):
         if unit.role == WORD and unit.stems[0][0].isdigit() and len(unit.stems) == 1:
             is_date = len(unit.stems[0]) >= 4
+            if stems_of(units[at + 1 : at + 2]) in _TIME_LETTERS and not terms_of(units[at + 2 : at + 3]):
+                units[at + 1] = units[at + 1]._replace(role=TIME, terms=())
             if is_date or (at + 1 < len(units) and units[at + 1].role == TIME):
                 units[at] = unit._replace(role=TIME, terms=())
     return [unit for unit in units if unit.role != TIME]
