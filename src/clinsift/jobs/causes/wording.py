@@ -49,6 +49,7 @@ class Wording:
         self.stem = lru_cache(maxsize=1 << 16)(self._stem)
         self._phrases: PhraseTable[tuple[str, Terms]] = PhraseTable()
         self.known_stems: set[str] = set()
+        self._negations = set(map(self.stems, lists["negation"]))
         for role in _ROLES:
             for phrase in lists[role]:
                 stems = self.stems(phrase)
@@ -91,6 +92,10 @@ class Wording:
             stem = stems[first]
             if first in known:
                 stop, (role, terms) = known[first]
+                # A denial that is also listed as a negation ("unlikely") is one when a word follows it.
+                leads = role == "denial" and stop < len(stems) and stems[stop] not in _SIGNS and stop not in known
+                if leads and terms in self._negations:
+                    role, terms = "negation", _WITHOUT
                 units.append(Unit(role, tuple(stems[first:stop]), terms, starts[first], ends[stop - 1]))
             elif stem in _SIGNS:
                 stop = first + 1
