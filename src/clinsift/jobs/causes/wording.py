@@ -93,9 +93,9 @@ class Wording:
             if first in known:
                 stop, (role, terms) = known[first]
                 # A denial that is also listed as a negation ("unlikely") is one when a word follows it.
-                leads = role == "denial" and stop < len(stems) and stems[stop] not in _SIGNS and stop not in known
-                if leads and terms in self._negations:
-                    role, terms = "negation", _WITHOUT
+                if role == "denial" and terms in self._negations and stop < len(stems):
+                    following = known[stop][1][0] if stop in known else _SIGNS.get(stems[stop], WORD)
+                    role, terms = ("negation", _WITHOUT) if following == WORD else (role, terms)
                 units.append(Unit(role, tuple(stems[first:stop]), terms, starts[first], ends[stop - 1]))
             elif stem in _SIGNS:
                 stop = first + 1
