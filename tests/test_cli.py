@@ -93,7 +93,10 @@ def test_a_mistake_gets_one_plain_line(run, arguments):
     assert re.fullmatch(r"error: [^\n]+\n", run(*arguments, expect=2).stderr)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/medications.md", "docs/training.md", "docs/russian.md", "docs/handover.md", "docs/causes.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/medications.md", "docs/training.md", "docs/russian.md", "docs/handover.md", "docs/causes.md"],
+)
 def test_the_manuals_examples_run(run, page, tmp_path, monkeypatch, capsys):
     """Commands on the bundled examples must succeed, and Python must print what its comments say."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
