@@ -7,7 +7,6 @@ from clinsift.api.jobs import get_job
 from clinsift.api.model import Model, Terms, load, term_lists
 from clinsift.core import Document, Failure, InputError, ModelError
 from clinsift.files.text import DEFAULT_ENCODING
-from clinsift.jobs.medications.extractor import Extractor
 from clinsift.jobs.medications.suggestions import Suggestion, merged, unlisted_names
 from clinsift.lang import Language, get_language
 from clinsift.terms import importers
@@ -50,6 +49,8 @@ def analogues(name: str, *, terms: Terms = None) -> Analogues:
 
 def suggest(documents: Iterable[str | Document | Failure], model: Model | None = None) -> list[Suggestion]:
     """Return the drug names that the model finds in these notes and the term lists lack, commonest first."""
+    from clinsift.jobs.medications.extractor import Extractor
+
     model = model or load("medications")
     found: dict[Key, Suggestion] = {}
     for result in model.extract_many(documents):
