@@ -12,6 +12,10 @@ CASES = {
     "sertraline 50 mg 1 1/2 tabs daily": "75 mg, 1/d, -, 75 mg",
     "Take half a tablet of atenolol 50 mg each morning.": "25 mg, 1/d, -, 25 mg",
     "Take two 500 mg tablets of paracetamol four times a day.": "1000 mg, 4/d, -, 4000 mg",
+    "Take two of the 500 mg tablets of metformin twice a day.": "1000 mg, 2/d, -, 2000 mg",
+    "Take one-half of a 50 mg tablet of metoprolol twice a day.": "25 mg, 2/d, -, 50 mg",
+    "Take a quarter of a 100 mg tablet of sertraline daily.": "25 mg, 1/d, -, 25 mg",
+    "folic acid 5 mg on the other six days": "5 mg, -, -, -",
     "gabapentin 2 x 300 mg tid": "600 mg, 3/d, -, 1800 mg",
     "Lisinopril twenty-five milligrams once daily": "25 mg, 1/d, -, 25 mg",
     "amoxicillin two hundred and fifty milligrams three times a day for seven days": "250 mg, 3/d, 7 d, 750 mg",
@@ -88,6 +92,9 @@ CHANGES = {
 }
 
 DOUBTFUL = [
+    "Take 1 of the 5 mg and 2 of the 1 mg warfarin tablets daily.",
+    "She forgets her metformin twice a week.",
+    "He is down to three of the 10 mg tablets of prednisone daily.",
     "Continue lisinopril 20 daily.",
     "Increase insulin glargine by 2 units.",
     "Tylenol 2 tabs (500 mg) q6h",

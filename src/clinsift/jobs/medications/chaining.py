@@ -43,5 +43,28 @@ def follow_orders(scene: Scene, linked: Linked) -> None:
                     and words["taking_verbs"].isdisjoint(gap)
                 ):
                     own[position] = min(own[position], _DOUBTFUL)
+            if span.label == "duration" and not words["not_duration"].isdisjoint(gap[-1:]):
+                own.pop(position, None)  # "on the other six days"
             position += 1
+        _add_leading_count(scene, drug, own)
         linked[drug] = dict(sorted(own.items()))
+
+
+def _add_leading_count(scene: Scene, drug: int, own: dict[int, float]) -> None:
+    """Link the "two" of "take two of the 500 mg tablets"."""
+    note, words = scene.note, scene.note.language.words
+    near = [at for at in own if scene.sentences[at] == scene.sentences[drug]]
+    doses = [at for at in near if scene.spans[at].label == "dose" and not _is_count(scene, at)]
+    start = min((drug, *doses))
+    if not doses or start == 0 or scene.sentences[start - 1] != scene.sentences[drug]:
+        return
+    count, norms = scene.spans[start - 1], note.tokens.norms
+    gap = norms[count.stop : scene.spans[start].first]
+    taken = not words["taking_verbs"].isdisjoint(norms[count.first - 1 : count.first])
+    if taken and gap and words["part_links"].issuperset(gap) and _is_count(scene, start - 1):
+        own[start - 1] = own[min(doses)] = _CERTAIN
+
+
+def _is_count(scene: Scene, position: int) -> bool:
+    span = scene.spans[position]
+    return span.label == "dose" and {hit.label for hit in scene.note.hits_within(span.first, span.stop)} == {"count"}

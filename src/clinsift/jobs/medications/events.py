@@ -115,6 +115,8 @@ def _event(
         *regimen.doubts,
         *link_doubts(scene, group[-1], attributes, claimed),
     ]
+    if verdict.missed_doses and any(step.frequency and step.frequency.unit in ("wk", "mo") for step in regimen.steps):
+        doubts.append("the frequency may be that of the missed doses")
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")
     review = tuple(dict.fromkeys(filter(None, doubts)))

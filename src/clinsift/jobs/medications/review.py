@@ -46,7 +46,11 @@ def link_doubts(scene: Scene, drug: int, attributes: Mapping[int, float], claime
     following = bisect_right(scene.drugs, drug)
     if following < len(scene.drugs):
         stop = min(stop, scene.spans[scene.drugs[following]].first)
-    for hit in note.hits_within(max(first, span.first - 3), stop):
+    lead = max(first, min(part.first for part in own))
+    while len(own) > 1 and lead > first and note.tokens.norms[lead - 1] in note.language.words["part_links"]:
+        lead -= 1  # back to the "two" of "two of the 500 mg tablets"
+    edges.add(lead)
+    for hit in note.hits_within(max(first, min(span.first - 3, lead - 2)), stop):
         beside = hit.label == "number" and (hit.first in edges or hit.stop in edges)
         unclaimed = claimed.isdisjoint(range(hit.first, hit.stop))
         if unclaimed and (beside or hit.label in ("dose", "count")) and not _is_aside(scene, hit):
