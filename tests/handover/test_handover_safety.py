@@ -99,3 +99,21 @@ def test_names(forms, text, given, last):
 )
 def test_a_value_is_right_or_flagged(forms, text, heading, expected):
     assert column(forms(text), heading) == [expected]
+
+
+@both_ways
+def test_moving_a_medicine_to_another_bed_flags_both_forms(handover, say):
+    records = handover(say(ANN + "On heparin. " + TOM + "Sorry, the heparin is for bed 4, not bed 3.")).records
+    assert [any("which bed" in reason for reason in record.review) for record in records] == [True, True]
+
+
+def test_an_unpunctuated_list_does_not_merge_patients_silently(handover):
+    records = handover("1 anna lee pneumonia on oxygen 2 tom ray dvt on heparin").records
+    assert len(records) == 2 or "it is unclear where one patient ends and the next starts" in records[0].review
+
+
+@pytest.mark.parametrize(("name", "flagged"), [("smith john", True), ("john smith", False), ("Smith, John,", False)])
+def test_a_name_in_an_unclear_order_is_flagged(handover, name, flagged):
+    (record,) = handover(f"Bed four {name} 67 years old came in with chest pain").records
+    reasons = {reason for values in record.fields.values() for value in values for reason in value.review}
+    assert ("the last name may have been said first" in reasons) == flagged

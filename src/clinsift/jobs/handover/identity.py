@@ -72,7 +72,14 @@ class _Search:
         self._numbered_lines()
         details = sorted(self.details, key=lambda detail: detail.first)
         kept = [one for one, next_one in zip_longest(details, details[1:]) if not self._is_taken_back(one, next_one)]
-        return [replace(one, doubt="the speaker corrected this") if self._is_denied(one) else one for one in kept]
+        return [replace(one, doubt=self._doubt(one)) for one in kept]
+
+    def _doubt(self, detail: Detail) -> str:
+        if self._is_denied(detail):
+            return "the speaker corrected this"
+        if detail.kind == NAME and self.names.may_be_inverted(detail.body, detail.stop):
+            return "the last name may have been said first"
+        return detail.doubt
 
     def _is_denied(self, detail: Detail) -> bool:
         """Whether "she's 42, not 41" or "Hill, not Hall" follows."""

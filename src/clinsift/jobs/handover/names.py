@@ -92,6 +92,14 @@ class NameReader:
                 if stop > at + 1 and (transcript.marks[at] == STOP or is_introduced):
                     yield at
 
+    def may_be_inverted(self, first: int, stop: int) -> bool:
+        """Whether this is "smith john", with no comma or capitals to show the order."""
+        if stop - first != 2 or is_last_name_first(self.transcript, first, stop):
+            return False
+        one, other = self.transcript.norms[first:stop]
+        is_short_form = len(one) < 4 and one not in self.words["last"]  # "Jo Lee"
+        return not is_short_form and one not in self.words["given"] and other in self.words["given"]
+
     def _is_inverted(self, at: int) -> bool:
         """Whether a name such as "Smith, John" starts here."""
         transcript = self.transcript

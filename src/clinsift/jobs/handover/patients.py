@@ -14,6 +14,7 @@ _NEWS = frozenset({"drug", "amount", "obs", "condition", "chronic", "sign", "dev
 _RECALL = "recall"
 _CAME_BACK = "the speaker came back to this patient: check where that part ends"
 _ANOTHER = "another person is named: check that everything is about this patient"
+_REASSIGNED = "the speaker corrected which bed something is for: check both patients' forms"
 _UNCLEAR = "it is unclear where one patient ends and the next starts"
 
 
@@ -57,15 +58,29 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
         else:
             speaker = _owner(transcript, vocabulary, patients, current, group, cue_label)
         if speaker is not current:
+            if group and group[0].kind == BED and transcript.norm(group[0].first - 1) in ("not", "than"):
+                for patient in (current, speaker):
+                    patient.review.append(_REASSIGNED)
             first = max(_opening_word(transcript, vocabulary, first), floor)
             current.stretches.append((start, first))
             start, current = first, speaker
         current.add(group)
         floor = max(floor, group[-1].stop if group else first + 1)
     current.stretches.append((start, len(transcript)))
+    placed = {at for detail in details for at in range(detail.first, detail.stop)}
     for patient in patients:
         patient.stretches = [(first, stop) for first, stop in patient.stretches if first < stop]
+        unplaced = (at for first, stop in patient.stretches for at in range(first, stop) if at not in placed)
+        if any(_is_numbered_name(transcript, vocabulary, at) for at in unplaced):
+            patient.review.append(_UNCLEAR)
     return [patient for patient in patients if patient.stretches]
+
+
+def _is_numbered_name(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
+    """Whether this is the "tom" of "on oxygen 2 tom ray", which may open the next item of a list."""
+    if transcript.norms[at] not in vocabulary.words["given"] or transcript.norm(at + 1) not in vocabulary.names:
+        return False
+    return transcript.norm(at - 1).isdecimal() or transcript.norm(at - 1) in vocabulary.numbers
 
 
 def _introductions(transcript: Transcript, details: list[Detail]) -> list[list[Detail]]:
