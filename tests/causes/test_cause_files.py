@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 import clinsift
-from clinsift.formats.causes import files
+from clinsift.formats.causes import files, importers
 from clinsift.jobs.causes.certificate import certificate, lines_of
 from clinsift.jobs.causes.relations import Relations
 from clinsift.jobs.causes.underlying import select_underlying
@@ -147,18 +147,18 @@ def test_text_stays_text(causes_model):
 def test_office_dictionary_overrides_ours(tmp_path):
     (tmp_path / "d.csv").write_text("DiagnosisText;Icd1\nstroke;I6390\nzorbitis;K859\nnothing;Q\n")
     with pytest.warns(UserWarning, match="Left out 1 rows"):
-        terms = files.import_dictionary(tmp_path / "d.csv", lang="en")
+        terms = importers.import_dictionary(tmp_path / "d.csv", lang="en")
     record = clinsift.load("causes", terms=terms).extract("Stroke, zorbitis").records[0]
     assert [cause.code for cause in record.lines[0].causes] == ["I63.9", "K85.9"]
 
 
 def test_imported_tables_replace_our_relations(tmp_path):
-    relations = Relations([files.import_tables(EXAMPLES / "tables.csv")])
+    relations = Relations([importers.import_tables(EXAMPLES / "tables.csv")])
     assert [relations.can_be_due_to("K91.8", cause) for cause in ("C18.7", "I10")] == [True, False]
     assert select_underlying([["I63.9"], ["I48.9"]], [], relations)[0].code == "I63.9"
     (tmp_path / "t.csv").write_text("effect,cause\nI21,heart\n")
     with pytest.raises(clinsift.InputError, match=r"t\.csv:2"):
-        files.import_tables(tmp_path / "t.csv")
+        importers.import_tables(tmp_path / "t.csv")
 
 
 @pytest.mark.parametrize("row", ["Total,,", "TOTAL:,2,2", ",,Итого 2", "Grand total,71.5,"])

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -21,7 +22,7 @@ from clinsift.files.workbook import read_workbook
 INPUT_FORMATS = ("text", "jsonl", "csv", "tsv", "xlsx", "parquet")
 STDIN = "stdin"
 
-_FORMAT_OF_SUFFIX = {
+FORMAT_OF_SUFFIX = {
     **dict.fromkeys(("", ".txt", ".text", ".md", ".note"), "text"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
@@ -71,6 +72,18 @@ def read_documents(
     return chain.from_iterable(map(reader.source, sources))
 
 
+@contextmanager
+def open_stdin(format: str | None, encoding: str) -> Iterator[TextIO]:
+    if format in ("xlsx", "parquet"):
+        raise InputError(f"{STDIN}: {format} cannot be read from a pipe. Name the file instead.")
+    stream = io.TextIOWrapper(sys.stdin.buffer, encoding, text_files.KEEP_BAD_BYTES, newline="")
+    try:
+        yield stream
+    finally:
+        if not stream.closed:
+            stream.detach()  # or closing the wrapper would close standard input
+
+
 @dataclass(frozen=True)
 class _Reader:
     columns: Columns
@@ -91,7 +104,7 @@ class _Reader:
     def _guarded_file(self, path: Path, name: str, *, in_folder: bool) -> Iterator[Item]:
         name = _encodable(name)
         suffix = path.suffix.lower()
-        format = self.format or _FORMAT_OF_SUFFIX.get(suffix)
+        format = self.format or FORMAT_OF_SUFFIX.get(suffix)
         if format is None and not in_folder and suffix not in _NOT_PLAIN_TEXT:
             format = "text"
         if format == "text":
@@ -119,22 +132,15 @@ class _Reader:
                 yield from self._lines(text_files.bounded_lines(stream, path), str(path), name, format)
 
     def _stdin(self) -> Iterator[Item]:
-        if self.format in ("xlsx", "parquet"):
-            raise InputError(f"{STDIN}: {self.format} cannot be read from a pipe. Name the file instead.")
-        stream = io.TextIOWrapper(sys.stdin.buffer, self.encoding, text_files.KEEP_BAD_BYTES, newline="")
-        try:
-            with text_files.reading(STDIN):
-                opening = _opening_lines(stream)
-                format = self.format or ("jsonl" if self._is_json_note(opening[-1]) else "text")
-                if format == "text":
-                    text = "".join(opening) + stream.read(MAX_DOCUMENT_CHARACTERS + 1)
-                    yield Document(STDIN, text_files.checked_text(text, STDIN))
-                else:
-                    lines = chain(filter(None, opening), text_files.bounded_lines(stream, STDIN))
-                    yield from self._lines(lines, STDIN, STDIN, format)
-        finally:
-            if not stream.closed:
-                stream.detach()  # or closing the wrapper would close standard input
+        with open_stdin(self.format, self.encoding) as stream, text_files.reading(STDIN):
+            opening = _opening_lines(stream)
+            format = self.format or ("jsonl" if self._is_json_note(opening[-1]) else "text")
+            if format == "text":
+                text = "".join(opening) + stream.read(MAX_DOCUMENT_CHARACTERS + 1)
+                yield Document(STDIN, text_files.checked_text(text, STDIN))
+            else:
+                lines = chain(filter(None, opening), text_files.bounded_lines(stream, STDIN))
+                yield from self._lines(lines, STDIN, STDIN, format)
 
     def _is_json_note(self, line: str) -> bool:
         """Looks only at the keys, so that a damaged first line does not turn all the lines into one note."""

@@ -1,10 +1,12 @@
 """Safe output: files and folders that appear whole or not at all, and text that stays text."""
 
+import csv
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -20,6 +22,21 @@ _LONGEST_NAME_BYTES = 200
 def printable(text: str) -> str:
     """Return text on one line, with nothing in it that a terminal would obey."""
     return text if text.isprintable() else _CONTROLS.sub("\ufffd", " ".join(text.split()))
+
+
+def write_csv(header: Iterable[object], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(_csv_cell, row) for row in chain([header], rows))
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        text = printable(value)
+        # A spreadsheet would run such a cell as a formula.
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 @contextmanager

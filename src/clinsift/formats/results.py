@@ -1,6 +1,5 @@
 """Results as JSONL, CSV, Parquet, a terminal table or a DataFrame."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Failure
 from clinsift.formats.jsonl import json_line, result_to_json
-from clinsift.formats.output import new_file, printable, text_output
+from clinsift.formats.output import new_file, text_output, write_csv
 from clinsift.formats.rows import COLUMNS, FlatRow, flat_rows
 
 if TYPE_CHECKING:
@@ -38,9 +37,7 @@ def write_results(results: Results, target: Path | TextIO, format: str, *, recon
             for result in results:
                 stream.write(json_line(result_to_json(result)))
         elif format == "csv":
-            writer = csv.writer(stream, lineterminator="\n")
-            writer.writerow(COLUMNS)
-            writer.writerows(map(csv_cell, row.values()) for row in flat_rows(results, reconciled=reconciled))
+            write_csv(COLUMNS, (row.values() for row in flat_rows(results, reconciled=reconciled)), stream)
         else:
             from clinsift.formats.terminal import write_table
 
@@ -54,16 +51,6 @@ def to_dataframe(results: Results, *, reconciled: bool = False) -> "pandas.DataF
     types = {str: "string", int: "Int64", float: "Float64", bool: "boolean"}
     frame = pandas.DataFrame(flat_rows(results, reconciled=reconciled), columns=list(COLUMNS), dtype=object)
     return frame.astype({name: types[kind] for name, kind in COLUMNS.items()})
-
-
-def csv_cell(value: object) -> object:
-    if isinstance(value, str):
-        text = printable(value)
-        # A spreadsheet would run such a cell as a formula.
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 def _write_parquet(rows: Iterator[FlatRow], target: Path | TextIO) -> None:

@@ -34,7 +34,7 @@ class Tagger:
     ) -> None:
         self.groups, self.tags, self.features = groups, tags, features
         self.weights, self.transitions = weights, transitions
-        self._emissions = Emissions(groups, features, weights)
+        self.emissions = Emissions(groups, features, weights)
         pairs = [tag.partition(DETAIL)[::2] for tag in tags]
         self._opening = np.array([_FORBIDDEN * (not _may_follow(OUTSIDE, *pair)) for pair in pairs], np.float32)
         allowed = np.array([[_may_follow(old, *pair) for pair in pairs] for old, _ in pairs])
@@ -53,7 +53,7 @@ class Tagger:
     def _decode(self, texts: Sequence[Sequences], transitions: Floats, opening: Floats) -> tuple[Indices, Floats]:
         count = sum(text.bounds[-1] for text in texts)
         best, certainty = np.zeros(count, np.intp), np.ones(count, np.float32)
-        for tokens, scores, starts, lengths in self._emissions.blocks(texts):
+        for tokens, scores, starts, lengths in self.emissions.blocks(texts):
             chosen = best[tokens] = viterbi(scores, transitions, opening, starts, lengths)
             inside = self._inside[chosen]
             with_spans = np.logical_or.reduceat(inside, starts)

@@ -35,6 +35,7 @@ class VotingTagger:
         """A span's score comes from its tags' narrowest margins over any rival. It is not a calibrated probability."""
         count = sum(text.bounds[-1] for text in texts)
         best, certainty = np.zeros(count, np.intp), np.ones(count, np.float32)
+        sides = self._seconds - self._firsts
         for tokens, scores, starts, lengths in self._emissions.blocks(texts):
             chosen = best[tokens]
             for position in range(lengths.max()):
@@ -42,7 +43,6 @@ class VotingTagger:
                 margins = scores[rows]
                 for back in range(1, HISTORY + 1):
                     margins += self.history[back - 1, chosen[rows - back] if position >= back else -1]
-                sides = self._seconds - self._firsts
                 votes = (margins > 0) @ self._seconds + (margins <= 0) @ self._firsts
                 chosen[rows] = (votes + np.tanh(margins @ sides / len(self.tags)) / 3).argmax(axis=1)
                 own = sides.T[chosen[rows]]

@@ -1,8 +1,6 @@
 """Certificates, with whatever codes stand beside them, from JSONL, tables and text."""
 
-import io
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,13 +21,6 @@ from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
-_FORMAT_OF_SUFFIX = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    ".csv": "csv",
-}
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
 
@@ -53,7 +44,7 @@ class Reader:
                     yield Failure(path.name if path else documents.STDIN, str(error))
 
     def _file(self, path: Path) -> Iterator[Item]:
-        format = self.format or _FORMAT_OF_SUFFIX.get(path.suffix.lower(), "text")
+        format = self.format or documents.FORMAT_OF_SUFFIX.get(path.suffix.lower(), "text")
         with text_files.reading(path):
             path.stat()
         if format == "text":
@@ -68,10 +59,7 @@ class Reader:
 
     def _stdin(self) -> Iterator[Item]:
         name = documents.STDIN
-        if self.format in ("xlsx", "parquet"):
-            raise InputError(f"{name}: {self.format} cannot be read from a pipe. Name the file instead.")
-        stream = io.TextIOWrapper(sys.stdin.buffer, self.encoding, text_files.KEEP_BAD_BYTES, newline="")
-        try:
+        with documents.open_stdin(self.format, self.encoding) as stream:
             lines = text_files.bounded_lines(stream, name)
             first = next((line for line in lines if line.strip()), "")
             format = self.format or self._format_of(first)
@@ -79,8 +67,6 @@ class Reader:
                 yield Document(name, text_files.checked_text(first + stream.read(text_files.MAX_LINE_CHARACTERS), name))
             else:
                 yield from self._lines(chain([first], lines), Path(name), format)
-        finally:
-            stream.detach()  # or closing the wrapper would close standard input
 
     def _format_of(self, first_line: str) -> str:
         if first_line.lstrip().startswith("{"):

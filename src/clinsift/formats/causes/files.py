@@ -1,6 +1,5 @@
 """Reading certificates and gold, and writing results, for the API."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,32 +10,18 @@ from clinsift.files.text import DEFAULT_ENCODING, check_encoding
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.certificates import Reader
 from clinsift.formats.causes.columns import certificate_columns
-from clinsift.formats.causes.importers import import_dictionary, import_tables
-from clinsift.formats.causes.rows import COLUMNS, Results, flat_rows
+from clinsift.formats.causes.rows import COLUMNS, flat_rows
 from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
 from clinsift.formats.causes.summary import Summary
 from clinsift.formats.causes.summary_page import summary_page
 from clinsift.formats.documents import INPUT_FORMATS
 from clinsift.formats.jsonl import json_line, result_to_json
-from clinsift.formats.output import text_output
-from clinsift.formats.results import csv_cell
+from clinsift.formats.output import text_output, write_csv
+from clinsift.formats.results import Results
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 if TYPE_CHECKING:
     import pandas
-
-__all__ = [
-    "GOLD_FORMATS",
-    "RESULT_FORMATS",
-    "format_for",
-    "import_dictionary",
-    "import_tables",
-    "read_documents",
-    "read_gold",
-    "to_dataframe",
-    "write_gold",
-    "write_results",
-]
 
 GOLD_FORMATS = ("jsonl", "cepidc")
 RESULT_FORMATS = ("jsonl", "table", "csv", "cepidc", "summary-csv", "summary-html")
@@ -102,7 +87,7 @@ def write_results(results: Results, target: Path | TextIO, format: str) -> None:
         if format == "jsonl":
             stream.writelines(json_line(result_to_json(result)) for result in results)
         elif format == "csv":
-            _write_csv(COLUMNS, (row.values() for row in flat_rows(results)), stream)
+            write_csv(COLUMNS, (row.values() for row in flat_rows(results)), stream)
         elif format == "cepidc":
             coded = (result for result in results if isinstance(result, Annotated))
             first = next(coded, None)
@@ -111,7 +96,7 @@ def write_results(results: Results, target: Path | TextIO, format: str) -> None:
                 chain([first] if first else [], coded), cepidc.RAW_ANSWER if is_raw else cepidc.ALIGNED, stream
             )
         elif format == "summary-csv":
-            _write_csv(SUMMARY_COLUMNS, Summary.of(results).rows(), stream)
+            write_csv(SUMMARY_COLUMNS, Summary.of(results).rows(), stream)
         elif format == "summary-html":
             stream.write(summary_page(Summary.of(results)))
         else:
@@ -138,14 +123,8 @@ def _input_format(format: str | None, sources: Sequence[str | Path], encoding: s
     return format and format.lower().replace("cepidc", "csv")
 
 
-def _write_csv(header: Sequence[str], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
-    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(csv_cell, row) for row in rows)
-
-
 def _write_cepidc(annotated: Iterable[Annotated[Any]], header: Sequence[str], stream: TextIO) -> None:
-    _write_csv(header, (row for item in annotated for row in cepidc.answer_rows(item, header)), stream, ";")
+    write_csv(header, (row for item in annotated for row in cepidc.answer_rows(item, header)), stream, ";")
 
 
 def _gold_json(annotated: Annotated[Any]) -> dict[str, Any]:

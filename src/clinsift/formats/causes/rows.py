@@ -1,9 +1,10 @@
 """Results as flat rows: one for each certificate, with a pair of columns for each line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from clinsift.core import Annotated, Failure
+from clinsift.core import Failure
+from clinsift.formats.results import Results
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 # Lines below e are rare, and share its columns.
@@ -24,8 +25,6 @@ COLUMNS = (
     *(column for label in _LINES for column in (label, f"{label}_codes")),
     "error",
 )
-
-Results = Iterable[Annotated[Any] | Failure]
 
 
 def flat_rows(results: Results) -> Iterator[dict[str, Any]]:

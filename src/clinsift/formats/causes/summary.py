@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from clinsift.core import Failure
-from clinsift.formats.causes.rows import Results
+from clinsift.formats.results import Results
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import age_of, sex_of
 from clinsift.jobs.causes.relations import built_in_relations
@@ -55,7 +55,7 @@ class Summary:
             if isinstance(result, Failure):
                 summary.unread += 1
                 continue
-            record, age = result.records[0], age_of(result.document)
+            record, age, sex = result.records[0], age_of(result.document), sex_of(result.document) or UNKNOWN
             band = UNKNOWN if age is None else next((name for top, name in _AGE_GROUPS.items() if age < top), AGES[-2])
             groups = [ALL] + [TO_REVIEW] * record.needs_review
             if code := record.underlying.code:
@@ -67,7 +67,7 @@ class Summary:
             else:
                 groups.append(UNCODED)
             for group in groups:
-                summary.deaths[group][sex_of(result.document) or UNKNOWN, band] += 1
+                summary.deaths[group][sex, band] += 1
         return summary
 
     def count(self, group: Group, sex: str = "all", age: str = "all") -> int:

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from clinsift.core import Failure
-from clinsift.formats.causes.rows import Results
 from clinsift.formats.output import printable
+from clinsift.formats.results import Results
 from clinsift.jobs.causes.records import CodedCertificate
 
 _WIDEST = 120

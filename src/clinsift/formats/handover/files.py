@@ -13,7 +13,8 @@ from clinsift.formats import documents, gold
 from clinsift.formats import results as shared_results
 from clinsift.formats.handover import sheet, table, tokens
 from clinsift.formats.handover.speech import AUDIO_SUFFIXES, Transcriber
-from clinsift.formats.output import printable, text_output
+from clinsift.formats.output import printable, text_output, write_csv
+from clinsift.formats.results import Results
 from clinsift.jobs.handover.records import SOURCE, SPEECH, Handover
 
 if TYPE_CHECKING:
@@ -31,8 +32,6 @@ _FORMAT_OF_SUFFIX = {
     ".html": "html",
     ".htm": "html",
 }
-
-Results = Iterable[Annotated[Any] | Failure]
 
 
 def read_documents(
@@ -134,7 +133,7 @@ def write_results(results: Results, target: Path | TextIO, format: str) -> None:
     else:
         with text_output(target) as stream:
             if format == "csv":
-                table.write_csv(_filled(results), stream)
+                write_csv(*table.ward_table(_filled(results)), stream)
             elif format == "table":
                 from clinsift.formats.handover.terminal import write_table
 

@@ -1,10 +1,9 @@
 """The ward table: a row for each patient and a column for each field."""
 
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from clinsift.core import Failure
 from clinsift.formats.handover.wording import cell_text, questions
@@ -61,15 +60,6 @@ def ward_table(results: Results) -> tuple[Cells, Iterator[Cells]]:
                 yield [result.document.id, *(cell or None for cell in cells), None]
 
     return ["id", *(field.heading for field in form.fields), *_LAST_COLUMNS], rows()
-
-
-def write_csv(results: Results, stream: TextIO) -> None:
-    headings, rows = ward_table(results)
-    writer = csv.writer(stream, lineterminator="\n")
-    for row in chain([headings], rows):
-        texts = (printable(cell or "") for cell in row)
-        # A spreadsheet would run such a cell as a formula.
-        writer.writerow(f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text for text in texts)
 
 
 def write_xlsx(results: Results, target: Path) -> None:

@@ -171,9 +171,7 @@ class _Search:
         return new and replace(new, doubt=doubt if new.value != detail.value else new.doubt)
 
     def _place(self, cue: TokenSpan) -> Detail | None:
-        transcript, kind, at = self.transcript, _PLACES[cue.label], cue.stop
-        while transcript.norm(at) in self.words["fillers"]:
-            at += 1
+        transcript, kind, at = self.transcript, _PLACES[cue.label], self._past_fillers(cue.stop)
         if at >= len(transcript) or (transcript.marks[at] == STOP and transcript.norms[at - 1] != "no"):
             return None
         if (
@@ -309,10 +307,7 @@ class _Search:
         return False
 
     def _person(self, kind: str, at: int, *, anchored: bool) -> Detail | None:
-        transcript = self.transcript
-        body = at + (transcript.norm(at) in self.vocabulary.titles)
-        while transcript.norm(body) in self.words["fillers"]:
-            body += 1
+        body = self._past_fillers(at + (self.transcript.norm(at) in self.vocabulary.titles))
         stop = self.names.run_from(body, anchored=anchored or body > at, titled=body > at)
         if stop == body:
             return None
@@ -321,9 +316,7 @@ class _Search:
         return Detail(kind, at, stop, self.names.value(body, stop), body)
 
     def _doctor(self, cue: TokenSpan) -> Detail | None:
-        transcript, at = self.transcript, cue.stop
-        while transcript.norm(at) in self.words["fillers"]:
-            at += 1
+        transcript, at = self.transcript, self._past_fillers(cue.stop)
         if transcript.norm(cue.first) in ("consultant", "attending", "hospitalist") and cue.stop - cue.first == 1:
             is_heading = transcript.marks[at : at + 1] == [COLON]
             is_heading = is_heading or (
@@ -398,6 +391,11 @@ class _Search:
         for at in self.names.full_name_starts():
             if at not in self.taken and not self._is_others(at, 3):
                 self._grow(at, anchored=False)
+
+    def _past_fillers(self, at: int) -> int:
+        while self.transcript.norm(at) in self.words["fillers"]:
+            at += 1
+        return at
 
     def _past_glue(self, at: int, step: int = 1) -> int:
         skipped = 0

@@ -49,7 +49,8 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
         used.add(cue)
         events.append((cue.first if cue else first, group, cue.label if cue else ""))
     events += [(cue.first, [], cue.label) for cue in openers.values() if cue.label == "new_patient" and cue not in used]
-    events += [(at, [], _RECALL) for at in _recalls(transcript, vocabulary, details)]
+    placed = {at for detail in details for at in range(detail.first, detail.stop)}
+    events += [(at, [], _RECALL) for at in _recalls(transcript, vocabulary, details, placed)]
     patients = [current := Patient()]
     start = floor = 0
     for first, group, cue_label in sorted(events, key=lambda event: event[0]):
@@ -67,7 +68,6 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
         current.add(group)
         floor = max(floor, group[-1].stop if group else first + 1)
     current.stretches.append((start, len(transcript)))
-    placed = {at for detail in details for at in range(detail.first, detail.stop)}
     for patient in patients:
         patient.stretches = [(first, stop) for first, stop in patient.stretches if first < stop]
         unplaced = (at for first, stop in patient.stretches for at in range(first, stop) if at not in placed)
@@ -101,11 +101,10 @@ def _introductions(transcript: Transcript, details: list[Detail]) -> list[list[D
     return groups
 
 
-def _recalls(transcript: Transcript, vocabulary: Vocabulary, details: list[Detail]) -> Iterator[int]:
+def _recalls(transcript: Transcript, vocabulary: Vocabulary, details: list[Detail], placed: set[int]) -> Iterator[int]:
     """Yield where a patient's name is said with no introduction, as in "oh, and Ann needs her insulin"."""
     names = {norm for one in details if one.kind == NAME for norm in transcript.norms[one.body : one.stop]}
-    inside = {at for detail in details for at in range(detail.first, detail.stop)}
-    places = [at for at, norm in enumerate(transcript.norms) if norm in names and at not in inside]
+    places = [at for at, norm in enumerate(transcript.norms) if norm in names and at not in placed]
     for at in places:
         norm, before = transcript.norms[at], transcript.norm(at - 1) if transcript.marks[at] != STOP else ""
         if before in vocabulary.relatives or before in vocabulary.words["staff"]:

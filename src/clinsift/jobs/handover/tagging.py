@@ -13,7 +13,7 @@ from clinsift.jobs.handover import meaning, tags
 from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.transcript import COMMA, STOP, Transcript, Vocabulary
 from clinsift.learn.chain import Floats, marginals
-from clinsift.learn.emissions import Emissions, Sequences
+from clinsift.learn.emissions import Sequences
 from clinsift.learn.tagger import OUTSIDE, Tagger
 from clinsift.store import Parts, checked_array, checked_strings
 
@@ -130,13 +130,12 @@ class DefaultLabeller:
         self.vocabulary, self.tagger, self.encoder = vocabulary, tagger, encoder
         self.weights, self.boosts = weights, boosts
         self._transitions = (tagger.transitions / 2).astype(np.float32)
-        self._emissions = Emissions(tagger.groups, tagger.features, tagger.weights)
 
     def label(self, readings: Sequence[Reading]) -> list[list[TokenSpan]]:
         """Each word gets its own likeliest tag, since the task scores words and not whole spans."""
         texts = [to_sequences(reading, self.vocabulary) for reading in readings]
         columns, blocks = meaning.joined(texts), [np.zeros((0, len(self.boosts)), np.float32)]
-        for words, emissions, starts, lengths in self._emissions.blocks(texts):
+        for words, emissions, starts, lengths in self.tagger.emissions.blocks(texts):
             inputs = self.encoder.encode({name: column[words] for name, column in columns.items()}, lengths)
             emissions += meaning.scores(inputs, self.weights)
             emissions /= 2
