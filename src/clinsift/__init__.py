@@ -1,6 +1,7 @@
 """Structured records from clinical free text, on your own CPU."""
 
-from clinsift.api.files import read, read_documents, to_dataframe, to_json, write
+from clinsift.api.files import read_documents, to_dataframe, to_json, write
+from clinsift.api.gold import read
 from clinsift.api.model import Model, load
 from clinsift.api.terms import analogues, import_terms, suggest
 from clinsift.api.training import evaluate, train

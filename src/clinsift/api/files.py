@@ -1,4 +1,4 @@
-"""Reading documents and gold, and writing results, in the formats of each job."""
+"""Reading documents and writing results, in the formats of each job."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,25 +11,11 @@ from clinsift.api.jobs import get_formats
 from clinsift.core import Annotated, ClinsiftError, Document, Failure
 from clinsift.files.text import DEFAULT_ENCODING as DEFAULT_ENCODING
 from clinsift.formats.jsonl import result_to_json
-from clinsift.lang import get_language
 
 if TYPE_CHECKING:
     import pandas
 
 Sources = str | Path | Sequence[str | Path]
-
-
-def read(
-    sources: Sources,
-    *,
-    format: str | None = None,
-    job: str = "medications",
-    lang: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
-) -> list[Annotated[Any]]:
-    """Read gold annotations. The format is told from the files unless given."""
-    get_language(lang or "en")
-    return get_formats(job).read_gold(_listed(sources), format=format, encoding=encoding)
 
 
 def read_documents(
@@ -49,7 +35,7 @@ def read_documents(
     """
     speech = _options_of("handover", job, speech_model=speech_model, download=download)
     return get_formats(job).read_documents(
-        _listed(sources), text_column=text_column, id_column=id_column, input_format=format, encoding=encoding, **speech
+        listed(sources), text_column=text_column, id_column=id_column, input_format=format, encoding=encoding, **speech
     )
 
 
@@ -119,5 +105,5 @@ def _without_failures(items: Iterable[Result]) -> Iterator[Annotated[Any]]:
             yield item
 
 
-def _listed(sources: Sources) -> Sequence[str | Path]:
+def listed(sources: Sources) -> Sequence[str | Path]:
     return [sources] if isinstance(sources, str | Path) else sources

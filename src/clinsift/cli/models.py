@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from clinsift.api import files, training
+from clinsift.api.gold import read
 from clinsift.api.jobs import get_formats, get_job
 from clinsift.api.model import load
 from clinsift.cli import options
@@ -36,7 +37,7 @@ def train(
     options.refuse_overwriting(output, gold)
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise ClinsiftError(f"{output}: give a file name in a folder that exists.")
-    annotated = files.read(gold, format=gold_format, job=job, encoding=encoding)
+    annotated = read(gold, format=gold_format, job=job, encoding=encoding)
     with progress_bar("Training") as advance:
         labels = options.parse_labels(label)
         model = training.train(
@@ -75,7 +76,7 @@ def evaluate(
 ) -> None:
     """Score a model against annotated notes."""
     loaded = load(model, lang=lang, terms=terms)
-    annotated = files.read(gold, format=gold_format, job=loaded.job, encoding=encoding)
+    annotated = read(gold, format=gold_format, job=loaded.job, encoding=encoding)
     with progress_bar("Folds", wanted=bool(folds)) as advance:
         labels = options.parse_labels(label)
         report = training.evaluate(
@@ -127,7 +128,7 @@ def convert(
     target = (to or output.suffix.removeprefix(".")).lower()
     if not target:
         raise ClinsiftError(f"Choose a format with --to: {', '.join(get_formats(job).GOLD_FORMATS)}.")
-    annotated = files.read(gold, job=job, format=source, encoding=encoding)
+    annotated = read(gold, job=job, format=source, encoding=encoding)
     if target == "i2b2" or label:  # i2b2 has fields for our labels only
         annotated = list(get_job(job).standardise(annotated, options.parse_labels(label), None))
     get_formats(job).write_gold(annotated, output, target)
