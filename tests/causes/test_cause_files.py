@@ -170,3 +170,21 @@ def test_a_total_row_is_not_a_death(tmp_path, row):
 def test_a_form_pasted_into_one_field_keeps_its_lines(tmp_path):
     (document,) = read(tmp_path / "a.jsonl", json.dumps({"text": "Ia) sepsis\nIb) UTI\nII: COPD"}))
     assert layout(document) == [("Ia", "sepsis"), ("Ib", "UTI"), ("II", "COPD")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,Person ID,date,Date of death,Ia\n1,007,2024-05-06,2024-01-02,stroke\n"),
+        ("a.csv", "DocID;LineID;RawText;patient;date de décès\n1;1;stroke;007;2024-01-02\n"),
+        ("a.jsonl", '{"id": 1, "patient": "007", "date": "2024-01-02", "part1": ["stroke"]}'),
+    ],
+)
+def test_a_certificate_carries_its_patient_and_date_of_death(tmp_path, name, content):
+    (document,) = read(tmp_path / name, content)
+    assert (document.meta["patient"], document.meta["date"], document.text) == ("007", "2024-01-02", "stroke")
+
+
+def test_a_column_of_codes_is_not_line_e(tmp_path):
+    (document,) = read(tmp_path / "a.csv", "id,text,code\n1,stroke,I64\n")
+    assert layout(document) == [("Ia", "stroke")]

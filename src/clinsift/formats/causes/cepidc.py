@@ -16,7 +16,7 @@ from clinsift.core import Annotated, Failure, InputError
 from clinsift.files.delimited import read_delimited
 from clinsift.files.tables import Columns, Record
 from clinsift.files.text import bounded_lines, open_text
-from clinsift.formats.causes.columns import FIRST_LINE, certificate_columns
+from clinsift.formats.causes.columns import FIRST_LINE, PERSON_ROLES, certificate_columns
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.certificate import PART_I, PART_II, age_of, lines_of, sex_of
 
@@ -105,7 +105,7 @@ def _entry(
             line.codes.append((_cell(values, "standard"), code))
         meta |= {f"{role} {number}": cell for role in ("IntType", "IntValue") if (cell := _cell(values, role))}
     person = {**(people[0] if people else {}), **own[0]}
-    meta |= {role: cell for role in ("age", "sex", "YearCoded", "LocationOfDeath") if (cell := _cell(person, role))}
+    meta |= {role: cell for role in (*PERSON_ROLES, "YearCoded", "LocationOfDeath") if (cell := _cell(person, role))}
     meta["line_ids"] = " ".join(map(str, sorted(lines)))
     has_codes = answers is not None or "code" in own[0]
     return Entry(id, rows[0].place, [lines[key] for key in sorted(lines)], meta, _cell(person, "underlying"), has_codes)

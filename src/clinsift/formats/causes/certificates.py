@@ -17,7 +17,7 @@ from clinsift.files.tables import Columns, Record, cell_text
 from clinsift.files.workbook import read_workbook
 from clinsift.formats import documents
 from clinsift.formats.causes import cepidc
-from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES
+from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
@@ -149,7 +149,7 @@ def _entry(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     if len(lines) == 1 and not codes and "\n" in lines[0].text:  # a whole form may be pasted into one cell
         pasted = lines_of(Document(id, lines[0].text))
         lines = [EntryLine(line.label, line.text, []) for line in pasted] if len(pasted) > 1 else lines
-    meta = {role: cell.strip() for role in ("age", "sex", "lang") if (cell := cell_text(values.get(role)))}
+    meta = {role: cell.strip() for role in (*PERSON_ROLES, "lang") if (cell := cell_text(values.get(role)))}
     return Entry(id, place, lines, meta, cell_text(values.get("underlying")), has_codes=bool(codes))
 
 

@@ -7,12 +7,16 @@ from clinsift.files.tables import Columns, heading_key
 from clinsift.jobs.causes.certificate import PART_I, PART_II
 
 FIRST_LINE = PART_I[0]
+PERSON_ROLES = ("age", "sex", "patient", "date")
 PART_II_ROLES = tuple(f"{PART_II}.{number}" for number in range(12))
 
 _HEADINGS = {
     FIRST_LINE: ("Ia", "part1", "part I", "partie 1", "partie I", "RawText", "text", "texte", "текст", "cause",
-                 "cause of death", "immediate cause"),
-    "id": ("id", "DocID", "certificate_id", "certificate", "cert_id", "record_id", "identifiant", "номер"),
+                 "cause of death", "immediate cause", "note_text"),
+    "id": ("id", "DocID", "certificate_id", "certificate", "cert_id", "record_id", "identifiant", "номер", "note_id"),
+    "patient": ("patient", "patient_id", "person_id", "subject_id", "decedent_id", "pat_id", "mrn"),
+    "date": ("date_of_death", "death_date", "dod", "death_datetime", "date de décès", "date_décès", "date_deces",
+             "date de deces", "дата смерти", "date"),
     "age": ("age", "âge", "age_years", "age_at_death", "возраст"),
     "sex": ("sex", "gender", "sexe", "пол"),
     "lang": ("lang", "language"),
@@ -40,7 +44,7 @@ class CertificateColumns(Columns):
         part2 = iter(PART_II_ROLES)
         for position, heading in enumerate(header):
             key = re.sub(r"[()\[\]]", "", heading_key(heading))
-            line = _PART_I_LINE.fullmatch(key)
+            line = None if key in ("code", "partie") else _PART_I_LINE.fullmatch(key)  # neither is line e
             # "Id" is line d right after line c, or where the identifier is spelt otherwise.
             is_spelt_apart = heading == "Id" and "Ic" in header and not {"id", "ID"}.isdisjoint(header)
             if key == "id" and found.get(PART_I[2]) != [position - 1] and not is_spelt_apart:
