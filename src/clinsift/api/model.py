@@ -1,16 +1,18 @@
 """A trained model: loading, saving and extracting."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from clinsift.api.batches import Result, Runner, in_batches, in_workers
+from clinsift.api.batches import Batch, Result, in_batches
 from clinsift.api.jobs import JOBS, Extractor, UsesMedications, get_job
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, ClinsiftError, Document, Failure, InputError, ModelError
-from clinsift.lang import Language, get_language
+from clinsift.lang import LANGUAGE_CODES, Language, get_language
 from clinsift.store import MAX_MODEL_BYTES, pack_model, replacing, unpack_model
 from clinsift.terms.saved import installed_terms, load_terms
 from clinsift.terms.term import TermList
@@ -28,6 +30,33 @@ class Trained:
 
     def to_bytes(self) -> bytes:
         return pack_model(self.manifest, self.extractor.to_parts())
+
+
+@dataclass(frozen=True)
+class Packed:
+    """What another process needs to open the same model, term lists included. A built-in one has no `data`."""
+
+    job: str
+    terms: tuple[TermList, ...]
+    lang: str | Language | None
+    data: bytes | None = field(repr=False)
+
+    def open(self) -> "Model":
+        if self.data:
+            return Model(self.job, self.terms, _restore(self.data, self.job, self.lang, self.terms))
+        return Model(self.job, self.terms, _load_built_in(self.job, self.terms, self.lang) if self.lang else None)
+
+    def runner(self) -> Callable[[Batch], list[Result]]:
+        """Loads the model now, so that a worker's death while loading is not blamed on a document."""
+        model = self.open()
+        model.trained()
+        return model.run
+
+    def digest(self) -> str:
+        """Within one release, models with equal digests give equal results."""
+        lang = (self.lang.code, self.lang.fingerprint()) if isinstance(self.lang, Language) else self.lang
+        described = json.dumps([self.job, lang, self.terms], default=_in_fixed_order)
+        return hashlib.sha256(described.encode() + (self.data or b"")).hexdigest()
 
 
 class Model:
@@ -52,6 +81,12 @@ class Model:
     def manifest(self) -> dict[str, Any]:
         return self.trained().manifest
 
+    @cached_property
+    def packed(self) -> Packed:
+        if not self._trained:
+            return Packed(self.job, self.terms, None, None)
+        return Packed(self.job, self.terms, _portable(self._trained.language), self._trained.to_bytes())
+
     def extract(self, document: str | Document) -> Annotated[Any]:
         checked = _as_document(document, 1)
         if isinstance(checked, Failure):
@@ -69,7 +104,10 @@ class Model:
         return [next(results[id(part)]) for part in parts]
 
     def extract_many(self, documents: Iterable[str | Document | Failure], *, workers: int = 1) -> Iterator[Result]:
-        """Yield a result for each document, lazily and in order. One that cannot be processed yields a `Failure`."""
+        """Yield a result for each document, lazily and in order. One that cannot be processed yields a `Failure`.
+
+        With several `workers`, so does one that crashes its process.
+        """
         if isinstance(documents, str):
             raise InputError("extract_many takes several documents; use extract for one text.")
         if hasattr(documents, "columns"):
@@ -78,9 +116,10 @@ class Model:
             documents = (Document(str(key), text) for key, text in documents.items())
         batches = in_batches(_as_document(document, number) for number, document in enumerate(documents, 1))
         if workers > 1:
-            stored = (self._trained.to_bytes(), replace(self._trained.language)) if self._trained else None
-            return in_workers(batches, partial(_worker_runner, self.job, self.terms, stored), workers)
-        return (result for batch in batches for result in self._run(batch))
+            from clinsift.api.workers import in_workers
+
+            return (result for _, results in in_workers(batches, self.packed.runner, workers) for result in results)
+        return (result for batch in batches for result in self.run(batch))
 
     def save(self, path: str | Path) -> None:
         if not self._trained and len(get_job(self.job).languages) > 1:
@@ -88,14 +127,15 @@ class Model:
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(self.trained().to_bytes())
 
-    def _run(self, batch: Sequence[Document | Failure]) -> list[Result]:
+    def run(self, batch: Batch) -> list[Result]:
+        """Like `extract_batch`, but passes failures on, and gives one for a document that cannot be processed."""
         try:
             results = iter(self.extract_batch([document for document in batch if isinstance(document, Document)]))
         except ModelError:
             raise
         except Exception as error:
             if len(batch) > 1:
-                return [result for document in batch for result in self._run([document])]
+                return [result for document in batch for result in self.run([document])]
             # A fault of ours costs only the document that shows it. Its message might quote the note.
             known = isinstance(error, ClinsiftError)
             return [Failure(batch[0].id, str(error) if known else f"internal error ({type(error).__name__})")]
@@ -109,7 +149,10 @@ def load(model: str | Path, *, lang: str | Language | None = None, terms: Terms 
     """
     lists = term_lists(terms)
     if isinstance(model, str) and model in JOBS:
-        return Model(model, lists, _load_built_in(model, lists, lang) if lang else None)
+        packed = Packed(model, lists, _portable(get_language(lang)) if lang else None, None)
+        loaded = packed.open()
+        loaded.packed = packed
+        return loaded
     try:
         if Path(model).stat().st_size > MAX_MODEL_BYTES:
             raise ModelError(f"{model}: a model file may not exceed {MAX_MODEL_BYTES >> 20} MB.")
@@ -117,7 +160,9 @@ def load(model: str | Path, *, lang: str | Language | None = None, terms: Terms 
     except OSError as error:
         raise ModelError(f"{model}: {error.strerror}. Give a model file, or one of: {', '.join(JOBS)}.") from error
     trained = _restore(data, str(model), lang, lists)
-    return Model(trained.manifest["job"], lists, trained)
+    loaded = Model(trained.manifest["job"], lists, trained)
+    loaded.packed = Packed(loaded.job, lists, _portable(trained.language), data)  # quicker than packing it anew
+    return loaded
 
 
 def term_lists(terms: Terms) -> tuple[TermList, ...]:
@@ -156,8 +201,14 @@ def _restore(data: bytes, name: str, lang: str | Language | None, terms: tuple[T
         raise ModelError(f"{name} is damaged or is not a clinsift model: {cause}.") from error
 
 
-def _worker_runner(job: str, terms: tuple[TermList, ...], stored: tuple[bytes, Language] | None) -> Runner:
-    return Model(job, terms, stored and _restore(stored[0], job, stored[1], terms))._run
+def _portable(language: Language) -> str | Language:
+    """Our own languages travel by code, since another machine has their folders elsewhere."""
+    is_ours = language.code in LANGUAGE_CODES and language == get_language(language.code)
+    return language.code if is_ours else replace(language)
+
+
+def _in_fixed_order(value: Any) -> list[Any]:
+    return sorted(value) if isinstance(value, frozenset) else [getattr(value, item.name) for item in fields(value)]
 
 
 def _as_document(item: object, number: int) -> Document | Failure:

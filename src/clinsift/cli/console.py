@@ -12,15 +12,22 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(description: str, *, wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
-    """Yield a function that takes the steps done and their total. It draws only on a terminal."""
+def progress_bar(
+    description: str, *, wanted: bool = True, expected: Callable[[], int | None] = lambda: None
+) -> Iterator[Callable[[int, int | None], None]]:
+    """Yield a function that takes the steps done and their total. It draws only on a terminal.
+
+    `expected` estimates the total for a caller that does not know it.
+    """
     if not (wanted and sys.stderr.isatty()):
         yield lambda done, total: None
         return
     from rich import progress
     from rich.console import Console
 
-    columns = (description, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    estimate = expected()
+    times = progress.TimeElapsedColumn(), *((progress.TimeRemainingColumn(), "left") if estimate else ())
+    columns = (description, progress.BarColumn(), progress.MofNCompleteColumn(), *times)
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(description, total=estimate)
+        yield lambda done, total: bar.update(task, completed=done, total=total or (estimate and max(estimate, done)))

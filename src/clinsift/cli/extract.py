@@ -2,18 +2,22 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from clinsift.api import files
-from clinsift.api.batches import Result
+from clinsift.api.journal import journal_path
 from clinsift.api.model import load
+from clinsift.api.pieces import Piece
+from clinsift.api.runs import run
+from clinsift.api.sizes import expected_documents
 from clinsift.cli.console import progress_bar, say
 from clinsift.cli.options import Encoding, Lang, ModelName, TermFiles, refuse_overwriting
-from clinsift.core import ClinsiftError, Failure
+from clinsift.core import ClinsiftError
 
 _FAILURES_SHOWN = 20
 
@@ -34,11 +38,16 @@ def extract(
             "a terminal gets a table and a pipe gets jsonl.",
         ),
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to stdout.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write here instead of to stdout. A stopped run resumes when repeated."),
+    ] = None,
     reconciled: Annotated[
         bool, typer.Option("--reconciled", help="For medications: a row per drug, not per mention.")
     ] = False,
-    workers: Annotated[int, typer.Option(min=1, max=60, help="Processes to run.")] = 1,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=60, help="Processes to run.", show_default="all cores on large input")
+    ] = None,
     terms: TermFiles = None,
     text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column or key that holds its id.")] = None,
@@ -65,31 +74,34 @@ def extract(
         encoding=encoding,
     )
     on_screen = output is None and sys.stdout.isatty()
-    tally: Counter[str] = Counter()
-
-    def counted() -> Iterator[Result]:
-        for result in loaded.extract_many(documents, workers=workers):
-            if isinstance(result, Failure):
-                tally["failed"] += 1
-                if tally["failed"] <= _FAILURES_SHOWN and not on_screen:
-                    say(
-                        f"error: {result.error}" if result.id in result.error else f"error: {result.id}: {result.error}"
-                    )
-            else:
-                tally["documents"] += 1
-                tally["records"] += len(result.records)
-                tally["to review"] += sum(record.needs_review for record in result.records)
-            advance(tally["documents"] + tally["failed"], None)
-            yield result
-        if output and not tally["documents"]:
-            raise ClinsiftError(f"No document could be read, so {output} was not written.")
-
-    with progress_bar("Documents", wanted=not on_screen) as advance:
-        chosen = format.lower() if format else "table" if on_screen else None
-        files.write(counted(), output or sys.stdout, format=chosen, job=loaded.job, reconciled=reconciled)
+    chosen = format.lower() if format else "table" if on_screen else None
+    with progress_bar("Documents", wanted=not on_screen, expected=partial(expected_documents, inputs)) as advance:
+        report = _Report(advance, shows_failures=not on_screen)
+        try:
+            run(loaded, documents, output or sys.stdout, report, format=chosen, workers=workers, reconciled=reconciled)
+        except (KeyboardInterrupt, ClinsiftError, OSError):
+            if output and report.tally["documents"] and journal_path(output).exists():
+                say(f"The work so far is kept in {journal_path(output)}. Run the same command to resume.")
+            raise
+    tally = report.tally
     if output or tally["failed"]:
         say(", ".join(f"{name}: {tally[name]:,}" for name in ("documents", "records", "to review", "failed")))
     if not tally["documents"] + tally["failed"]:
         raise ClinsiftError("The input holds no document.")
     if tally["failed"]:
         raise typer.Exit(1 if tally["documents"] else 2)
+
+
+class _Report:
+    def __init__(self, advance: Callable[[int, int | None], None], *, shows_failures: bool) -> None:
+        self.tally: Counter[str] = Counter()
+        self._advance, self._failures_shown = advance, _FAILURES_SHOWN * shows_failures
+
+    def advanced(self, piece: Piece) -> None:
+        for failure in piece.failures[: max(self._failures_shown - self.tally["failed"], 0)]:
+            say(f"error: {failure.error}" if failure.id in failure.error else f"error: {failure.id}: {failure.error}")
+        self.tally += piece.tally
+        self._advance(self.tally["documents"] + self.tally["failed"], None)
+
+    def resumed(self, documents: int) -> None:
+        say(f"Resuming after {documents:,} documents.")

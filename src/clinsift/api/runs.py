@@ -1,0 +1,162 @@
+"""A run from documents to an output: on all cores if it is large, and resumed if it was stopped."""
+
+import hashlib
+import json
+import warnings
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Protocol, TextIO
+
+from clinsift.api import files, pieces
+from clinsift.api.batches import Batch, Result, in_batches
+from clinsift.api.jobs import get_formats
+from clinsift.api.journal import Journal, journal_of
+from clinsift.api.model import Model, Packed
+from clinsift.api.pieces import Piece
+from clinsift.api.workers import in_workers, one_thread, usable_cores
+from clinsift.core import ClinsiftError, Document, Failure
+
+# Up to this many batches are done sooner than workers could start.
+_SMALL_RUN = 4
+_MOST_WORKERS = 60  # Windows can wait for no more
+# The libraries whose own releases can change a result.
+_LIBRARIES = ("numpy", "scipy", "pymorphy3", "pymorphy3-dicts-ru", "rapidfuzz", "simple-icd-10")
+
+Rendered = tuple[Batch, bytes]
+
+
+class Watcher(Protocol):
+    def advanced(self, piece: Piece) -> None: ...
+
+    def resumed(self, documents: int) -> None: ...
+
+
+def run(
+    model: Model,
+    documents: Iterable[Document | Failure],
+    target: Path | TextIO,
+    watcher: Watcher,
+    *,
+    format: str | None = None,
+    workers: int | None = None,
+    reconciled: bool = False,
+    **options: Any,
+) -> None:
+    """Write what `files.write` would for `model.extract_many(documents)`. `options` are those of `files.write`.
+
+    Finished batches go into a journal beside a `target` that is a path. A later run reads the input again, takes from
+    the journal what still fits it, and writes the whole output anew.
+    """
+    job, is_path = model.job, isinstance(target, Path)
+    chosen = format or (get_formats(job).format_for(target) if isinstance(target, Path) else "jsonl")
+    is_on_screen = not isinstance(target, Path) and target.isatty()
+    is_joined = chosen in pieces.JOINABLE[job] and not (is_on_screen or any(options.values()))
+    style = _Style(job, chosen, reconciled, is_path) if chosen and is_joined else _Style(job, "jsonl", False, is_path)
+
+    def watched(rendered: Iterable[Rendered]) -> Iterator[Rendered]:
+        tally: Counter[str] = Counter()
+        for batch, data in rendered:
+            piece = Piece.from_bytes(data)
+            tally += piece.tally
+            watcher.advanced(piece)
+            yield batch, piece.output
+        if is_path and not tally["documents"]:
+            raise ClinsiftError(f"No document could be read, so {target} was not written.")
+
+    with ExitStack() as stack:
+        stack.enter_context(one_thread())
+        work = _Work(model, style, workers)
+        if isinstance(target, Path):
+            journal = stack.enter_context(journal_of(target, _settings(model, style)))
+            rendered = work.resumed(iter(documents), journal, watcher)
+        else:
+            rendered = work.fresh(documents)
+        outputs = watched(stack.enter_context(closing(rendered)))
+        if is_joined:
+            pieces.join((output for _, output in outputs), style.render([]).output, target, style.format)
+        else:
+            results = (result for batch, output in outputs for result in pieces.decoded(batch, output, model))
+            files.write(results, target, format=format, job=job, reconciled=reconciled, **options)
+
+
+@dataclass(frozen=True)
+class _Style:
+    """How the pieces of a run are rendered."""
+
+    job: str
+    format: str
+    reconciled: bool
+    compressed: bool
+
+    def render(self, results: list[Result]) -> Piece:
+        return pieces.render(results, self.job, self.format, self.reconciled)
+
+    def to_bytes(self, results: list[Result]) -> bytes:
+        return self.render(results).to_bytes(compressed=self.compressed)
+
+    def runner(self, packed: Packed) -> Callable[[Batch], bytes]:
+        extract = packed.runner()
+        return lambda batch: self.to_bytes(extract(batch))
+
+
+@dataclass(frozen=True)
+class _Work:
+    model: Model
+    style: _Style
+    workers: int | None
+
+    def fresh(
+        self, documents: Iterable[Document | Failure], *, is_large: bool = False
+    ) -> Generator[Rendered, None, None]:
+        batches = in_batches(documents)
+        if self.workers is None and not is_large:
+            opening = list(islice(batches, _SMALL_RUN + 1))
+            batches, is_large = chain(opening, batches), len(opening) > _SMALL_RUN
+        if self.workers == 1 or not (self.workers or is_large):
+            yield from ((batch, self.style.to_bytes(self.model.run(batch))) for batch in batches)
+            return
+        # Even on one core, so that a crash costs only its document.
+        count = self.workers or min(usable_cores(), _MOST_WORKERS)
+        yield from in_workers(batches, partial(self.style.runner, self.model.packed), count)
+
+    def resumed(
+        self, documents: Iterator[Document | Failure], journal: Journal, watcher: Watcher
+    ) -> Generator[Rendered, None, None]:
+        # Until a document has been read the journal is left alone, so that a mistyped path does not undo a day's work.
+        for batch in in_batches(documents):
+            if any(isinstance(item, Document) for item in batch):
+                documents = chain(batch, documents)
+                break
+            yield batch, self.style.to_bytes(self.model.run(batch))
+        else:
+            return
+        kept = 0
+        for batch, data in journal.replay(documents):
+            kept += len(batch)
+            yield batch, data
+        if journal.mismatch:
+            anew = f"Everything after document {kept:,} is done again" if kept else "It starts again"
+            warnings.warn(f"{journal.mismatch} since the run was stopped. {anew}.", stacklevel=2)
+        elif kept:
+            watcher.resumed(kept)
+        with closing(self.fresh(chain(journal.unmatched, documents), is_large=kept > 0)) as rendered:
+            for batch, data in rendered:
+                journal.append(batch, data)
+                yield batch, data
+
+
+def _settings(model: Model, style: _Style) -> str:
+    """A digest of all that shapes a piece, apart from its documents. Builds from git can share a version number."""
+    from importlib.metadata import distributions
+
+    releases = [found.version for name in _LIBRARIES for found in distributions(name=name)]
+    digest = hashlib.sha256(json.dumps([model.packed.digest(), style.format, style.reconciled, releases]).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.*")):
+        if path.is_file() and path.suffix != ".pyc" and path.parent.name != "__pycache__":
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
