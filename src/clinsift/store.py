@@ -20,10 +20,21 @@ from clinsift.core import ClinsiftError, ModelError
 
 MODEL_FORMAT = 1
 MAX_MODEL_BYTES = 1 << 30
+MAX_MODEL_JSON_BYTES = 1 << 28
 MANIFEST = "manifest.json"
+
+# Text packs 3 to 30 times, and a file made to exhaust the machine a thousand times.
+MAX_EXPANSION, FREE_BYTES = 400, 10_000_000
+EXPANDS_TOO_FAR = f"expands to more than {MAX_EXPANSION} times its size"
+# With other methods, `zipfile` cannot bound what it unpacks at once.
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 # Archive member name to its content: an array for `.npy`, JSON data for `.json`.
 Parts = Mapping[str, Any]
+
+
+def expands_too_far(unpacked: int, packed: int) -> bool:
+    return unpacked > max(FREE_BYTES, MAX_EXPANSION * packed)
 
 
 @contextmanager
@@ -63,9 +74,8 @@ def unpack_model(data: bytes) -> tuple[dict[str, Any], Parts]:
     """Return the manifest and the verified parts, or raise ValueError with the cause."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
-                raise ValueError(f"it expands to more than {MAX_MODEL_BYTES >> 20} MB")
-            manifest = json.loads(archive.read(MANIFEST))
+            _check_expansion(archive.infolist(), len(data))
+            manifest = json.loads(_member(archive, MANIFEST))
             if manifest["format"] != MODEL_FORMAT:
                 raise ModelError(
                     f"it has model format {manifest['format']}, and this release reads format {MODEL_FORMAT}. "
@@ -73,13 +83,31 @@ def unpack_model(data: bytes) -> tuple[dict[str, Any], Parts]:
                 )
             parts = {}
             for name, checksum in manifest.pop("checksums").items():
-                member = archive.read(name)
+                member = _member(archive, name)
                 if hashlib.sha256(member).hexdigest() != checksum:
                     raise ValueError(f"{name} fails its checksum")
                 parts[name] = _decode(name, member)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise ValueError("it is not an intact ZIP archive") from error
     return manifest, parts
+
+
+def _check_expansion(members: list[zipfile.ZipInfo], packed: int) -> None:
+    size = sum(member.file_size for member in members)
+    if size > MAX_MODEL_BYTES:
+        raise ValueError(f"it expands to more than {MAX_MODEL_BYTES >> 20} MB")
+    if sum(member.file_size for member in members if member.filename.endswith(".json")) > MAX_MODEL_JSON_BYTES:
+        raise ValueError(f"its JSON expands to more than {MAX_MODEL_JSON_BYTES >> 20} MB")
+    if expands_too_far(size, packed):
+        raise ValueError(f"it {EXPANDS_TOO_FAR}")
+    if any(member.compress_type not in ZIP_METHODS for member in members):
+        raise zipfile.BadZipFile
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpack no more than the stated size, which `ZipFile.read` would do only to drop it."""
+    with archive.open(name) as content:
+        return content.read(archive.getinfo(name).file_size)
 
 
 def checked_array(parts: Parts, name: str, dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:

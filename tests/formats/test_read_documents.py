@@ -84,7 +84,7 @@ def test_a_bad_row_fails_alone(tmp_path: Path, name: str, bad: bytes, cause: str
         ("a.csv", "text\n5 mg".encode("utf-16"), "--encoding utf-16"),
         ("a.csv", "note,report\na,b", "several columns"),
         ("a.csv", "1,secret", "--text-column"),
-        ("a.json", '[\n{"text": "a"}\n]', "each line"),
+        ("a.json", '[\n{"text": secret}\n]', "a.json:2: is not valid JSON"),
         ("a.xlsx", "secret", "damaged"),
         ("a.parquet", "secret", "damaged"),
         ("a.rtf", "secret", "plain text"),

@@ -7,7 +7,7 @@ from itertools import chain, filterfalse, islice
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, InputError
 from clinsift.files.tables import HEADER_ROWS, Columns, Record, Row, is_blank, to_records
-from clinsift.files.text import TOO_LONG, UNDECODABLE, has_surrogates
+from clinsift.files.text import TOO_LONG, UNDECODABLE, has_surrogates, opening_lines
 
 _BAD_QUOTE = 'has a quote that is not closed properly. Close it, and write a quote inside a cell as "".'
 
@@ -15,7 +15,7 @@ _BAD_QUOTE = 'has a quote that is not closed properly. Close it, and write a quo
 def read_delimited(lines: Iterator[str], name: str, columns: Columns, usual: str = ",") -> Iterator[Record]:
     """Yield the rows below the header. The separator is the one that reveals the header, `usual` if several do."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARACTERS))
-    head = _head(lines)
+    head = opening_lines(lines, HEADER_ROWS, ",;\t \r\n")
     candidates = []
     for separator in dict.fromkeys(usual + ",\t;|"):
         rows = list(_rows(head, name, separator, padded=True))
@@ -33,17 +33,6 @@ def read_delimited(lines: Iterator[str], name: str, columns: Columns, usual: str
         yield from to_records(None, _rows(chain(head, lines), name, separator, padded=False), columns)
     else:
         raise InputError(f"{name}: {UNDECODABLE}") if head and has_surrogates(head[0]) else columns.missing(name)
-
-
-def _head(lines: Iterator[str]) -> list[str]:
-    """Take the lines among which the header must be."""
-    head, filled = [], 0
-    for line in lines:
-        head.append(line)
-        filled += bool(line.strip(",;\t \r\n"))
-        if filled == HEADER_ROWS:
-            break
-    return head
 
 
 def _rows(lines: Iterable[str], name: str, separator: str, *, padded: bool) -> Iterator[Row]:

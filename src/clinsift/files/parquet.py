@@ -1,14 +1,16 @@
 """Parquet files, read in batches."""
 
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from clinsift.core import InputError
 from clinsift.files.tables import Columns, Record, cell_text
 from clinsift.files.text import KEEP_BAD_BYTES, UNDECODABLE, has_surrogates, reading
+from clinsift.store import EXPANDS_TOO_FAR, expands_too_far
 
-_BATCH_ROWS = 256
+_BATCH_ROWS, _BATCH_BYTES = 256, 256_000_000
+_ROW_BYTES = 8
 
 
 def read_parquet(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
@@ -24,10 +26,29 @@ def read_parquet(path: Path, columns: Columns, encoding: str) -> Iterator[Record
             table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             header = table.schema_arrow.names
             names = {role: header[position] for role, position in columns.locate(header, str(path)).items()}
-            batches = table.iter_batches(_BATCH_ROWS, columns=sorted(set(names.values())), use_threads=False)
-            for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
+            for name in names.values():
+                if pyarrow.types.is_nested(table.schema_arrow.types[header.index(name)]):
+                    raise InputError(f"{path}: its column {name!r} holds lists or objects. Give text, or save as JSON.")
+            rows = _rows(table, set(names.values()), path)
+            for number, row in enumerate(rows, 1):
                 values = {role: text_of(row[name]) for role, name in names.items()}
                 is_undecodable = any(value and has_surrogates(value) for value in values.values())
                 yield Record(f"{path}, row {number}", values, UNDECODABLE if is_undecodable else None)
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
             raise InputError(f"{path}: is damaged or not a Parquet file. Export it again.") from None
+
+
+def _rows(table: Any, names: set[str], path: Path) -> Iterator[dict[str, Any]]:
+    groups = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
+    too_far = InputError(f"{path}: {EXPANDS_TOO_FAR}. If it is sound, save it without compression, or as CSV.")
+    if expands_too_far(_ROW_BYTES * sum(group.num_rows for group in groups), path.stat().st_size):
+        raise too_far
+    for index, group in enumerate(groups):
+        chunks = [chunk for chunk in map(group.column, range(group.num_columns)) if chunk.path_in_schema in names]
+        size = sum(chunk.total_uncompressed_size for chunk in chunks)
+        if size > _BATCH_BYTES and expands_too_far(size, sum(chunk.total_compressed_size for chunk in chunks)):
+            raise too_far
+        # A value is stored once however many rows have it, so each row may be as large as its whole group.
+        batch_rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(size, 1)))
+        for batch in table.iter_batches(batch_rows, [index], sorted(names), use_threads=False):
+            yield from batch.to_pylist()

@@ -122,6 +122,12 @@ def to_records(header: Row | None, rows: Iterable[Row], columns: Columns) -> Ite
         yield Record(place, values, fault)
 
 
+def label_text(value: object) -> str | None:
+    """Return an id, a date or the like, or None if it is empty or a database's word for that."""
+    text = (cell_text(value) or "").strip()
+    return None if text in ("", "NULL", "\\N") else text
+
+
 def cell_text(value: object) -> str | None:
     """Return a typed value as a person would write it, or None if it is missing or not a single value."""
     match value:

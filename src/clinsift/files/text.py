@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TextIO
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, InputError
+from clinsift.files.packed import Gunzipped
 
 DEFAULT_ENCODING = "utf-8-sig"
 # JSON may spend six characters on one.
 MAX_LINE_CHARACTERS = 7 * MAX_DOCUMENT_CHARACTERS
+_PIECE_CHARACTERS = 1 << 20
 
 # Undecodable bytes become lone surrogates, so that they fail their own row and not the whole file.
 KEEP_BAD_BYTES = "surrogateescape"
@@ -20,6 +22,8 @@ UNDECODABLE = (
 )
 BINARY = "holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text, or pass --encoding utf-16."
 TOO_LONG = f"is longer than {MAX_DOCUMENT_CHARACTERS:,} characters. Split it into several documents."
+_LINE_TOO_LONG = f"is longer than {MAX_LINE_CHARACTERS:,} characters. Split it. The rest of the file was not read."
+_MOST_OPENING_LINES = 10_000
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
@@ -45,10 +49,27 @@ def reading(name: str | Path) -> Iterator[None]:
         raise InputError(f"{name}: {UNDECODABLE}") from None
 
 
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def unpacked(path: Path) -> Path:
+    """Return the name that the file has without gzip."""
+    return path.parent / path.stem if is_gzip(path) else path
+
+
+def suffix_of(path: Path) -> str:
+    """Return ".csv" for both `a.CSV` and `a.csv.gz`."""
+    return unpacked(path).suffix.lower()
+
+
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    with reading(path), path.open(encoding=encoding, errors=KEEP_BAD_BYTES, newline="") as stream:
-        yield stream
+    """A file whose name ends in .gz is unpacked as it is read."""
+    with reading(path), path.open("rb") as file:
+        content = io.BufferedReader(Gunzipped(file, path)) if is_gzip(path) else file
+        with io.TextIOWrapper(content, encoding, KEEP_BAD_BYTES, newline="") as stream:
+            yield stream
 
 
 def has_surrogates(text: str) -> bool:
@@ -72,14 +93,39 @@ def read_text(path: Path, encoding: str) -> str:
         return checked_text(stream.read(MAX_DOCUMENT_CHARACTERS + 1), path)
 
 
+def line_pieces(stream: TextIO, name: str | Path) -> Iterator[str]:
+    """Yield lines with their endings, and a very long one in pieces. A binary file is refused."""
+    if "\0" in (first := stream.readline(_PIECE_CHARACTERS)):
+        raise InputError(f"{name}: {BINARY}")
+    if first:
+        yield first
+        yield from iter(lambda: stream.readline(_PIECE_CHARACTERS), "")
+
+
+def whole_lines(pieces: Iterator[str], name: str | Path) -> Iterator[str]:
+    """Join `line_pieces` again, refusing a line that would fill the memory."""
+    for number, piece in enumerate(pieces, 1):
+        held = [piece]
+        while len(held[-1]) == _PIECE_CHARACTERS and not held[-1].endswith("\n"):
+            held.append(next(pieces, ""))
+            if sum(map(len, held)) > MAX_LINE_CHARACTERS:
+                raise InputError(f"{name}:{number}: {_LINE_TOO_LONG}")
+        yield "".join(held)
+
+
 def bounded_lines(stream: TextIO, name: str | Path) -> Iterator[str]:
-    """Yield lines with their endings, refusing binary files and a line that would fill the memory."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1):
-        if number == 1 and "\0" in line:
-            raise InputError(f"{name}: {BINARY}")
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise InputError(f"{name}:{number}: {TOO_LONG} The rest of the file was not read.")
-        yield line
+    return whole_lines(line_pieces(stream, name), name)
+
+
+def opening_lines(lines: Iterator[str], count: int, blank: str | None = None) -> list[str]:
+    """Take lines until `count` of them hold more than `blank` characters, or they are too many to hold."""
+    opening, size = [], 0
+    for line in lines:
+        opening.append(line)
+        count, size = count - bool(line.strip(blank)), size + len(line)
+        if not count or len(opening) == _MOST_OPENING_LINES or size > MAX_DOCUMENT_CHARACTERS:
+            break
+    return opening
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import warnings
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -10,11 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import InputError
+from clinsift.files.packed import check_archive
 from clinsift.files.tables import HEADER_ROWS, Columns, Record, Row, cell_text, is_blank, to_records
 from clinsift.files.text import reading
+from clinsift.store import EXPANDS_TOO_FAR, expands_too_far
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # A workbook's strings are held in memory while it is read.
 MAX_WORKBOOK_BYTES = 500_000_000
+_CELL_BYTES, _LAST_ROW = 8, 1 << 20
 
 
 def read_workbook(path: Path, columns: Columns) -> Iterator[Record]:
@@ -46,20 +49,29 @@ def _open(path: Path, stack: ExitStack, *, computed: bool) -> Any:
     with reading(path):
         file = stack.enter_context(path.open("rb"))
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) <= MAX_WORKBOOK_BYTES:
-            with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not used
-                return openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
+        if not computed:  # the other view is opened first
+            check_archive(file, path, MAX_WORKBOOK_BYTES)
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not used
+            return openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
+    except InputError:
+        raise
     except Exception:  # openpyxl passes on whatever its ZIP and XML parsers raise
         raise _damaged(path) from None
-    raise InputError(f"{path}: expands to more than {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV or Parquet.")
 
 
 def _rows(path: Path, sheet: Any, computed_book: Callable[[], Any]) -> Iterator[Row]:
     """Only the view with formulas tells one that was never computed from an empty cell; the other has their values."""
     computed_rows = cache(lambda: _numbered_rows(computed_book()[sheet.title]))
-    width = 0
+    width = size = 0
     try:
+        packed = path.stat().st_size
         for number, cells in _numbered_rows(sheet):
+            # The file leaves out empty rows and cells, so one far-off cell stands for any number of them.
+            size += _CELL_BYTES * max(len(cells), width) if cells else 1
+            if expands_too_far(size, packed) or number > _LAST_ROW:
+                raise InputError(f"{path}: {EXPANDS_TOO_FAR}, so the rest was not read. Delete its far-off cells.")
+            if not cells:
+                continue
             texts = [_text(cell) for cell in cells]
             if formulas := [column for column, cell in enumerate(cells) if cell.data_type == "f"]:
                 values = next(row for at, row in computed_rows() if at == number)
@@ -68,6 +80,8 @@ def _rows(path: Path, sheet: Any, computed_book: Callable[[], Any]) -> Iterator[
                     texts[column] = _text(values[column]) if was_computed else None
             width = max(width, len(texts))  # empty cells at the end of a row are not stored
             yield Row(f"{path}, sheet {sheet.title!r}, row {number}", texts + [""] * (width - len(texts)))
+    except InputError:
+        raise
     except Exception:
         raise _damaged(path) from None
 

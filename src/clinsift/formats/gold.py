@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import Annotated, InputError
-from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, walk
+from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, unpacked, walk
 from clinsift.formats import brat, conll, i2b2, jsonl
 from clinsift.formats.annotations import Losses, beside
 from clinsift.jobs.medications.entries import with_attributes
@@ -62,9 +62,11 @@ def _file(path: Path, format: str | None, encoding: str) -> tuple[Path, str, str
     format = format or _format_of(path, encoding)
     if path.suffix.lower() == ".txt" and format is None and beside(path, ".ann").exists():
         format = "brat"
+    if suffix_of(path) == ".json":  # in a folder, such a file is more often something else
+        format = format or "jsonl"
     if format is None:
         raise InputError(f"{path}: cannot tell its annotation format. Name one of {_CHOICES}, or check --encoding.")
-    return path, path.stem, format
+    return path, unpacked(path).stem, format
 
 
 def _folder_files(folder: Path, format: str | None, encoding: str) -> Iterator[tuple[Path, str, str]]:
@@ -78,13 +80,13 @@ def _folder_files(folder: Path, format: str | None, encoding: str) -> Iterator[t
     if files and bare:
         warnings.warn(f"{folder}: skipped {len(bare)} notes without annotation files, as {bare[0]}.", stacklevel=2)
     for path, kind in files.items():
-        yield path, path.relative_to(folder).with_suffix("").as_posix(), kind
+        yield path, unpacked(path).relative_to(folder).with_suffix("").as_posix(), kind
 
 
 def _format_of(path: Path, encoding: str) -> str | None:
     if is_folder(path):
         raise InputError(f"{path}: the folder cannot be listed. Check its permissions.")
-    if format := _FORMAT_OF_SUFFIX.get(path.suffix.lower()):
+    if format := _FORMAT_OF_SUFFIX.get(suffix_of(path)):
         return format
     if not path.is_file() or beside(path, ".ann").exists() or beside(path, ".entries").exists():
         return None

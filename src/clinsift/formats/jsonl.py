@@ -17,9 +17,9 @@ from clinsift.core import (
     Span,
     to_plain,
 )
-from clinsift.files.json_lines import LONE_SURROGATE, parse_object
+from clinsift.files.json_lines import LONE_SURROGATE, read_sound_objects
 from clinsift.files.tables import cell_text, heading_key
-from clinsift.files.text import TOO_LONG, has_surrogates, read_lines
+from clinsift.files.text import TOO_LONG, has_surrogates, unpacked
 from clinsift.formats.annotations import Losses, mention_at, same_words
 from clinsift.formats.output import text_output
 
@@ -65,10 +65,9 @@ def write_jsonl(annotated: Iterable[Annotated[Any]], target: Path, losses: Losse
 
 
 def read_jsonl(path: Path, name: str, encoding: str) -> Iterator[Annotated[Any]]:
-    lines = ((place, line) for place, line in read_lines(path, encoding) if line)
-    for number, (place, line) in enumerate(lines, 1):
+    for number, (place, content) in enumerate(read_sound_objects(path, encoding), 1):
         try:
-            yield _annotated(parse_object(line), f"{name}{path.suffix}:{number}")
+            yield _annotated(content, f"{name}{unpacked(path).suffix}:{number}")
         except (ValueError, OverflowError) as error:
             raise InputError(f"{place}: {error}") from None
 

@@ -24,10 +24,10 @@ def read_drugbank(records: Iterable[Record], release: str | None) -> Iterator[Te
     """Yield common names, then the synonyms that belong to one drug only. Nobody writes systematic names in a note."""
     drugs: dict[tuple[str, ...], Term] = {}
     synonyms: defaultdict[tuple[str, ...], dict[str, Term]] = defaultdict(dict)
-    for place, values, fault in records:
+    for place, values, _ in records:
         name, id = (values.get("name") or "").strip(), (values.get("id") or "").strip()
-        if fault or not (name and id):
-            raise InputError(f"{place}: {fault or 'lacks its DrugBank ID or common name. Download the file again.'}")
+        if not (name and id):
+            raise InputError(f"{place}: lacks its DrugBank ID or common name. Download the file again.")
         drug = Term(name, "generic", (name.lower(),), (Code("drugbank", id, release),))
         drugs.setdefault(phrase_key(name), drug)
         for synonym in map(str.strip, (values.get("synonyms") or "").split("|")):

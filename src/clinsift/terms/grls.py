@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from clinsift.core import InputError
-from clinsift.files.json_lines import parse_object
+from clinsift.files.json_lines import JSON_SUFFIXES, read_sound_objects
 from clinsift.files.tables import Columns, Record, heading_key
-from clinsift.files.text import read_lines
+from clinsift.files.text import has_surrogates, suffix_of
 from clinsift.terms.term import Term
 
 _NAME_HEADINGS = ("Торговое наименование лекарственного препарата", "Торговое наименование", "name")
@@ -31,7 +30,7 @@ def read_register(path: Path, table: Iterable[Record], encoding: str) -> tuple[l
     """Return the terms, and the release if the file states one. `table` is read unless the file is JSON lines."""
     release = None
     meanings: dict[str, tuple[str, dict[frozenset[str], tuple[str, ...]]]] = {}
-    for row in _json_rows(path, encoding) if path.suffix.lower() in (".jsonl", ".ndjson") else _table_rows(table):
+    for row in _json_rows(path, encoding) if suffix_of(path) in JSON_SUFFIXES else _table_rows(table):
         if stated := re.search(r"\d{4}-\d\d-\d\d", row.get("_meta", "")):
             release = stated[0]
         # A strength at the end of a name ("Сиофор 500") must stay a dose in a note.
@@ -55,16 +54,9 @@ def _cleaned(name: str) -> str:
 
 
 def _json_rows(path: Path, encoding: str) -> Iterator[dict[str, str]]:
-    for place, line in read_lines(path, encoding):
-        if line:
-            try:
-                yield {key: value for key, value in parse_object(line).items() if isinstance(value, str)}
-            except ValueError as error:
-                raise InputError(f"{place}: {error}") from None
+    for _, content in read_sound_objects(path, encoding):
+        yield {key: value for key, value in content.items() if isinstance(value, str) and not has_surrogates(value)}
 
 
 def _table_rows(table: Iterable[Record]) -> Iterator[dict[str, str]]:
-    for place, values, fault in table:
-        if fault:
-            raise InputError(f"{place}: {fault}")
-        yield {role: value for role, value in values.items() if value}
+    return ({role: value for role, value in record.values.items() if value} for record in table)

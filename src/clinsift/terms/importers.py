@@ -1,14 +1,13 @@
 """Term lists from published terminologies and from a site's own files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
 from clinsift.core import InputError
-from clinsift.files.delimited import read_delimited
-from clinsift.files.tables import Columns, Record
-from clinsift.files.text import DEFAULT_ENCODING, bounded_lines, check_encoding, open_text, reading
-from clinsift.files.workbook import read_workbook
+from clinsift.files.table_file import read_sound_table, read_table
+from clinsift.files.text import DEFAULT_ENCODING, check_encoding, open_text, reading, suffix_of
+from clinsift.files.workbook import WORKBOOK_SUFFIXES
 from clinsift.lang import get_language
 from clinsift.lang.word_classes import WordClasses
 from clinsift.terms.drugbank import DRUGBANK_COLUMNS, read_drugbank
@@ -18,8 +17,6 @@ from clinsift.terms.rxnorm import find_concepts_file, read_rxnorm, rxnorm_releas
 from clinsift.terms.term import Term, TermList
 
 TERM_FORMATS = ("rxnorm", "drugbank", "grls", "list")
-
-_WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def import_terms(
@@ -38,13 +35,13 @@ def import_terms(
             term_list = TermList(format, release, _marked(read_rxnorm(file, release, encoding)))
         elif format == "drugbank":
             release = release or saved_on
-            terms = read_drugbank(_records(file, DRUGBANK_COLUMNS, encoding), release)
+            terms = read_drugbank(read_sound_table(file, DRUGBANK_COLUMNS, encoding), release)
             term_list = TermList(format, release, _marked(terms))
         elif format == "grls":
-            products, stated = read_register(file, _records(file, REGISTER_COLUMNS, encoding), encoding)
+            products, stated = read_register(file, read_sound_table(file, REGISTER_COLUMNS, encoding), encoding)
             term_list = TermList(format, release or stated or saved_on, _marked(products, "ru"), lang="ru")
         else:
-            term_list = read_name_list(_records(file, LIST_COLUMNS, encoding), release)
+            term_list = read_name_list(read_table(file, LIST_COLUMNS, encoding), release)
     if not (term_list.terms or term_list.removed):
         wanted = "rows with SAB RXNORM and TTY IN, PIN, MIN or BN" if format == "rxnorm" else "names"
         raise InputError(f"{file}: holds no {wanted}.")
@@ -52,7 +49,7 @@ def import_terms(
 
 
 def _format_of(path: Path, encoding: str) -> str:
-    if path.suffix.lower() in _WORKBOOKS:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return "grls" if "grls" in path.name.lower() else "list"
     with open_text(path, encoding) as stream:
         opening = stream.read(4000).lower()
@@ -60,19 +57,10 @@ def _format_of(path: Path, encoding: str) -> str:
         return "grls"
     if opening.lstrip().startswith(("{", "[")):
         raise InputError(f"{path}: looks like JSON. Give a list of names, or a saved list whose name ends in .terms.")
-    if path.suffix.lower() == ".rrf" or "|eng|" in opening:
+    if suffix_of(path) == ".rrf" or "|eng|" in opening:
         return "rxnorm"
     letters = "".join(filter(str.isalpha, opening))
     return "drugbank" if "drugbankid" in letters and "commonname" in letters else "list"
-
-
-def _records(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
-    if path.suffix.lower() in _WORKBOOKS:
-        yield from read_workbook(path, columns)
-    else:
-        with open_text(path, encoding) as stream:
-            usual = "\t" if path.suffix.lower() == ".tsv" else ","
-            yield from read_delimited(bounded_lines(stream, path), str(path), columns, usual)
 
 
 def _marked(terms: Iterable[Term], lang: str = "en") -> tuple[Term, ...]:

@@ -98,4 +98,6 @@ def _rows(path: Path, last_needed: int, encoding: str) -> Iterator[list[str]]:
 
 
 def _child(folder: Path, name: str) -> Path | None:
-    return next((child for child in sorted(folder.iterdir()) if child.name.lower() == name.lower()), None)
+    return next(
+        (child for child in sorted(folder.iterdir()) if child.name.lower().removesuffix(".gz") == name.lower()), None
+    )

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import Annotated, Failure, InputError
-from clinsift.files.delimited import read_delimited
+from clinsift.files.table_file import read_sound_table
 from clinsift.files.tables import Columns, Record
-from clinsift.files.text import bounded_lines, open_text
 from clinsift.formats.causes.columns import FIRST_LINE, PERSON_ROLES, certificate_columns
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.certificate import PART_I, PART_II, age_of, lines_of, sex_of
@@ -129,11 +128,10 @@ class _Companion:
     @staticmethod
     def _rows(path: Path, encoding: str) -> Iterator[Values]:
         columns = Columns(certificate_columns().headings, ("id",), "Check the header.")
-        with open_text(path, encoding) as stream:
-            for place, values, fault in read_delimited(bounded_lines(stream, path), str(path), columns, ";"):
-                if fault := fault or ("line_id" in values and _line_fault(values)) or None:
-                    raise InputError(f"{place}: {fault}")
-                yield values
+        for place, values, _ in read_sound_table(path, columns, encoding):
+            if "line_id" in values and (fault := _line_fault(values)):
+                raise InputError(f"{place}: {fault}")
+            yield values
 
 
 def answer_rows(annotated: Annotated[Any], header: Sequence[str]) -> Iterator[list[str]]:

@@ -1,124 +1,96 @@
 """Certificates, with whatever codes stand beside them, from JSONL, tables and text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from clinsift.core import Annotated, Document, Failure, InputError
-from clinsift.files import text as text_files
-from clinsift.files.delimited import read_delimited
-from clinsift.files.json_lines import LONE_SURROGATE, parse_object
-from clinsift.files.parquet import read_parquet
-from clinsift.files.tables import Columns, Record, cell_text
-from clinsift.files.workbook import read_workbook
-from clinsift.formats import documents
+from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, Failure
+from clinsift.files.json_lines import LONE_SURROGATE, JsonObject
+from clinsift.files.tables import HEADER_ROWS, Record, label_text
+from clinsift.files.text import TOO_LONG, has_surrogates
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES
-from clinsift.formats.causes.entry import Entry, EntryLine, Item
+from clinsift.formats.causes.entry import Entry, EntryLine
+from clinsift.formats.sources import JSON_OPENING, Source, SourceReader, piped_headings
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
 
+Certificate = Document | Annotated[Any]
+
 
 @dataclass(frozen=True)
-class Reader:
+class Reader(SourceReader[Certificate]):
     """With `gold`, each certificate comes with its codes, as an `Annotated`."""
 
-    columns: Columns
-    format: str | None
-    encoding: str
     gold: bool = False
 
-    def read(self, sources: Sequence[str | Path]) -> Iterator[Document | Annotated[Any] | Failure]:
-        for source in sources:
-            for path in _files(source):
-                try:
-                    for item in self._stdin() if path is None else self._file(path):
-                        yield item.finished(self.gold) if isinstance(item, Entry) else item
-                except InputError as error:
-                    yield Failure(path.name if path else documents.STDIN, str(error))
+    def is_companion(self, path: Path) -> bool:
+        return super().is_companion(path) or cepidc.is_companion(path)
 
-    def _file(self, path: Path) -> Iterator[Item]:
-        format = self.format or documents.FORMAT_OF_SUFFIX.get(path.suffix.lower(), "text")
-        with text_files.reading(path):
-            path.stat()
-        if format == "text":
-            yield from documents.read_documents([path], input_format=self.format, encoding=self.encoding)
-        elif format == "xlsx":
-            yield from self._table(read_workbook(path, self.columns), path)
-        elif format == "parquet":
-            yield from self._table(read_parquet(path, self.columns, self.encoding), path)
-        else:
-            with text_files.open_text(path, self.encoding) as stream:
-                yield from self._lines(text_files.bounded_lines(stream, path), path, format)
-
-    def _stdin(self) -> Iterator[Item]:
-        name = documents.STDIN
-        with documents.open_stdin(self.format, self.encoding) as stream:
-            lines = text_files.bounded_lines(stream, name)
-            first = next((line for line in lines if line.strip()), "")
-            format = self.format or self._format_of(first)
-            if format == "text":
-                yield Document(name, text_files.checked_text(first + stream.read(text_files.MAX_LINE_CHARACTERS), name))
-            else:
-                yield from self._lines(chain([first], lines), Path(name), format)
-
-    def _format_of(self, first_line: str) -> str:
-        if first_line.lstrip().startswith("{"):
+    def piped_format(self, opening: str) -> str:
+        if JSON_OPENING.match(opening):
             return "jsonl"
-        roles = self.columns.matches(re.split(r"[,;\t]", first_line[:2000].replace('"', "")))
+        roles = self.columns.matches(piped_headings(opening))
         return "csv" if FIRST_LINE in roles and len(roles) > 1 else "text"
 
-    def _lines(self, lines: Iterator[str], path: Path, format: str) -> Iterator[Item]:
-        if format == "jsonl":
-            return self._json_lines(lines, path)
-        return self._table(read_delimited(lines, str(path), self.columns, "\t" if format == "tsv" else ","), path)
+    def from_text(self, document: Document) -> Document:
+        # The date of a document is not the date of death.
+        meta = {key: value for key, value in document.meta.items() if key != "date"}
+        return replace(document, text=_below_title(document.text), meta=meta)
 
-    def _table(self, records: Iterator[Record], path: Path) -> Iterator[Item]:
-        for number, (place, values, fault) in enumerate(records, 1):
+    def from_table(self, records: Iterator[Record], source: Source) -> Iterator[Certificate | Failure]:
+        number = 0
+        for place, values, fault in records:
             if "line_id" in values:
-                yield from cepidc.read(chain([Record(place, values, fault)], records), path, self.encoding, self.gold)
+                rows = chain([Record(place, values, fault)], records)
+                items = cepidc.read(rows, source.path, self.encoding, self.gold)
+                yield from (item.finished(self.gold) if isinstance(item, Entry) else item for item in items)
                 return
             if _is_total(values):
                 continue
-            id = (values.get("id") or "").strip() or f"{path.name}:{number}"
-            yield Failure(id, f"{place}: {fault}") if fault else _entry(id, place, values)
+            number += 1
+            if source.format == "xlsx" and any(values.get(role, "") is None for role in (*PART_I, *PART_II_ROLES)):
+                fault = fault or "one of its lines is an error or a formula without a value. Fill it in."
+            yield self._certificate(place, values, fault, f"{source.name}:{number}")
 
-    def _json_lines(self, lines: Iterable[str], path: Path) -> Iterator[Item]:
-        roles = lru_cache(maxsize=64)(self.columns.matches)
-        for number, line in enumerate(lines, 1):
-            if line.strip() in ("[", "{", "[{"):
-                raise InputError(f"{path}: is JSON spread over many lines. Write one JSON object on each line.")
-            if line.isspace():
-                continue
-            id, place = f"{path.name}:{number}", f"{path}:{number}"
-            try:
-                item = parse_object(line)
-                given = list(item.values())
-                values = {role: given[at[0]] for role, at in roles(tuple(item)).items()}
-                id = (cell_text(values.get("id")) or "").strip() or id
-                if not any(role in values for role in (FIRST_LINE, PART_II_ROLES[0])):
-                    raise ValueError('has no "part1" or "text". Give the lines as "part1": ["line a", "line b"].')
-                entry = _entry(id, place, values)
-                if any(map(text_files.has_surrogates, (id, *entry.meta.values(), *(own.text for own in entry.lines)))):
-                    raise ValueError(LONE_SURROGATE)
-                yield entry
-            except ValueError as error:
-                yield Failure(id.encode(errors="replace").decode(), f"{place}: {error}")
+    def from_object(self, item: JsonObject, default_id: str) -> Certificate | Failure:
+        given, fault = list(item.content.values()), item.fault
+        values = {role: given[at[0]] for role, at in self._roles(tuple(item.content)).items()}
+        if not any(role in values for role in (FIRST_LINE, PART_II_ROLES[0])):
+            fault = fault or 'has no "part1" or "text". Give the lines as "part1": ["line a", "line b"].'
+        return self._certificate(item.place, values, fault, default_id)
+
+    @cached_property
+    def _roles(self) -> Callable[[tuple[str, ...]], dict[str, list[int]]]:
+        return lru_cache(maxsize=64)(self.columns.matches)
+
+    def _certificate(
+        self, place: str, values: Mapping[str, Any], fault: str | None, default_id: str
+    ) -> Certificate | Failure:
+        id = label_text(values.get("id")) or default_id
+        if fault:
+            return Failure(id, f"{place}: {fault}")
+        try:
+            return entry_of(id, place, values).finished(self.gold)
+        except ValueError as error:
+            return Failure(id, f"{place}: {error}")
 
 
-def _files(source: str | Path) -> Iterator[Path | None]:
-    if str(source) == "-":
-        yield None
-    elif text_files.is_folder(Path(source)):
-        yield from (path for path in text_files.walk(Path(source)) if not cepidc.is_companion(path))
-    else:
-        yield Path(source)
+def _below_title(text: str) -> str:
+    """Return the form from line Ia on, if it has only labelled lines from there and none above."""
+    start = 0
+    for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]:
+        if any(own.start for own in lines_of(Document("", line))):
+            form = lines_of(Document("", text[start:]))
+            return text[start:] if text[:start].strip() and form[0].label == FIRST_LINE and form[0].start else text
+        start += len(line) + 1
+    return text
 
 
 def _is_total(values: Mapping[str, str | None]) -> bool:
@@ -127,7 +99,7 @@ def _is_total(values: Mapping[str, str | None]) -> bool:
     return bool(worded) and all(map(_TOTAL.fullmatch, worded))
 
 
-def _entry(id: str, place: str, values: Mapping[str, Any]) -> Entry:
+def entry_of(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     """In JSON a part is a list of lines, and `codes` has a list for each. A table has one cell of codes."""
     first = values.get(FIRST_LINE)
     part1 = _texts(first) if isinstance(first, list) else [text for role in PART_I for text in _texts(values.get(role))]
@@ -149,8 +121,14 @@ def _entry(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     if len(lines) == 1 and not codes and "\n" in lines[0].text:  # a whole form may be pasted into one cell
         pasted = lines_of(Document(id, lines[0].text))
         lines = [EntryLine(line.label, line.text, []) for line in pasted] if len(pasted) > 1 else lines
-    meta = {role: cell.strip() for role in (*PERSON_ROLES, "lang") if (cell := cell_text(values.get(role)))}
-    return Entry(id, place, lines, meta, cell_text(values.get("underlying")), has_codes=bool(codes))
+    meta = {role: cell for role in (*PERSON_ROLES, "lang") if (cell := label_text(values.get(role)))}
+    underlying = label_text(values.get("underlying"))
+    coded = (code for line in lines for _, code in line.codes)
+    if any(map(has_surrogates, (id, underlying or "", *meta.values(), *part1, *part2, *coded))):
+        raise ValueError(LONE_SURROGATE)
+    if sum(len(line.text) for line in lines) > MAX_DOCUMENT_CHARACTERS:
+        raise ValueError(TOO_LONG)
+    return Entry(id, place, lines, meta, underlying, has_codes=bool(codes))
 
 
 def _texts(value: Any) -> list[str]:

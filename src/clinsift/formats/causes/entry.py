@@ -34,4 +34,4 @@ class Entry:
         return Annotated(document, records=(record,), job="causes")
 
 
-Item = Entry | Document | Failure
+Item = Entry | Failure

@@ -3,14 +3,12 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from clinsift.core import Code, InputError
-from clinsift.files.delimited import read_delimited
-from clinsift.files.tables import Columns, Record
-from clinsift.files.text import DEFAULT_ENCODING, bounded_lines, check_encoding, open_text
-from clinsift.files.workbook import read_workbook
+from clinsift.files.table_file import read_sound_table
+from clinsift.files.tables import Columns
+from clinsift.files.text import DEFAULT_ENCODING
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.dictionary import DICTIONARY_SOURCE
 from clinsift.jobs.causes.relations import IMPORTED_RELATIONS, TABLES_SOURCE
@@ -51,7 +49,7 @@ def import_dictionary(
 ) -> TermList:
     """Read a table of phrases and codes. National extensions are cut back, and rows with no WHO code are left out."""
     terms, left_out = [], []
-    for place, values, _ in _records(Path(path), _DICTIONARY, encoding):
+    for place, values, _ in read_sound_table(Path(path), _DICTIONARY, encoding):
         code = icd.who_code(values.get("code") or "")
         phrases = [phrase.strip() for phrase in (values["text"] or "").split("|") if phrase.strip()]
         if code and phrases:
@@ -68,7 +66,7 @@ def import_dictionary(
 def import_tables(path: str | Path, *, release: str | None = None, encoding: str = DEFAULT_ENCODING) -> TermList:
     """Read decision tables. A term's name is the codes; its ingredients are the relation, others and result."""
     grouped: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for place, values, _ in _records(Path(path), _TABLES, encoding):
+    for place, values, _ in read_sound_table(Path(path), _TABLES, encoding):
         relation = (values.get("relation") or "due_to").strip().lower().replace(" ", "_")
         if relation not in IMPORTED_RELATIONS:
             raise InputError(f"{place}: the relation must be one of {', '.join(IMPORTED_RELATIONS)}.")
@@ -81,21 +79,6 @@ def import_tables(path: str | Path, *, release: str | None = None, encoding: str
         Term(codes, "class", (kind, " ".join(others), result)) for (kind, codes, result), others in grouped.items()
     )
     return TermList(TABLES_SOURCE, release, tuple(terms), lang=EVERY_LANGUAGE)
-
-
-def _records(path: Path, columns: Columns, encoding: str) -> Iterator[Record]:
-    def read() -> Iterator[Record]:
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            yield from read_workbook(path, columns)
-        else:
-            with open_text(path, encoding) as stream:
-                yield from read_delimited(bounded_lines(stream, path), str(path), columns)
-
-    check_encoding(encoding)
-    for record in read():
-        if record.fault:
-            raise InputError(f"{record.place}: {record.fault}")
-        yield record
 
 
 def _ranges(cell: str | None, place: str) -> str:

@@ -1,13 +1,15 @@
 """Gold with a tag on every token: the CLEF eHealth task's CRF++ columns, and tokens in JSON lines."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, InputError, Span
-from clinsift.files.json_lines import parse_object
-from clinsift.files.text import TOO_LONG, read_lines
+from clinsift.files.json_lines import LONE_SURROGATE, read_sound_objects
+from clinsift.files.tables import label_text
+from clinsift.files.text import TOO_LONG, has_surrogates, read_lines, unpacked
 from clinsift.formats.annotations import mention_at, same_words
 from clinsift.formats.output import printable, text_output
 from clinsift.jobs.handover.evaluation import TOKENS, task_tokens, token_tags
@@ -16,13 +18,17 @@ from clinsift.jobs.handover.tags import NA
 Tagged = tuple[Span, str]
 
 _TASK_COLUMNS = 19  # the word, 16 features, the reference tag and a system's tag
+# The shape of the task's tags, and the commoner parts of speech.
+_NOT_A_WORD = re.compile(
+    r"NA|O|[A-Z][\w/]{0,40}_[A-Z][\w/]+|CC|CD|DT|IN|JJ|MD|NNP?S?|PRP\$?|RB|TO|VB[DGNPZ]?|AD[JPV]|DET|NOUN|PROPN|VERB"
+)
 _SENTENCE_ENDS = frozenset(".!?")
 
 
 def read_crfpp(path: Path, encoding: str) -> Iterator[Annotated[Any]]:
     """One blank line ends a sentence, and two end a document. The tag is the 18th of 19 columns, or else the last."""
     documents: list[list[tuple[str, str, str]]] = []
-    blanks, width = 2, 0
+    blanks, width, doubled = 2, 0, []
     for place, line in read_lines(path, encoding):
         if not line:
             blanks += 1
@@ -32,11 +38,18 @@ def read_crfpp(path: Path, encoding: str) -> Iterator[Annotated[Any]]:
         if len(columns) != width or width < 2:
             expected = f"{width} like the first line" if width > 1 else "a word first and a tag last"
             raise InputError(f"{place}: has {len(columns)} columns, and needs {expected}.")
+        if width == _TASK_COLUMNS - 1:
+            doubled.append(columns[-2:])
         if blanks > 1:
             documents.append([])
         gap = ("\n" if blanks else " ") if documents[-1] else ""
         documents[-1].append((gap, columns[0], columns[-2 if width == _TASK_COLUMNS else -1]))
         blanks = 0
+    # The task's last feature may be NA throughout, so only a tag of the form tells.
+    if any(before == tag != NA for before, tag in doubled):
+        raise InputError(f"{path}: has both of the task's tags in 18 columns, not 19. Put the words first.")
+    if _lacks_words([(word, tag) for rows in documents for _, word, tag in rows]):
+        raise InputError(f"{path}: its first column holds tags, numbers or placeholders. Put the words there.")
     for number, rows in enumerate(documents, 1):
         tagged, end = [], 0
         for gap, word, tag in rows:
@@ -44,8 +57,15 @@ def read_crfpp(path: Path, encoding: str) -> Iterator[Annotated[Any]]:
             tagged.append((Span(end - len(word), end), tag))
         if end > MAX_DOCUMENT_CHARACTERS:
             raise InputError(f"{path}: document {number} {TOO_LONG}")
-        name = path.stem if len(documents) == 1 else f"{path.stem}:{number}"
+        name = unpacked(path).stem + (f":{number}" if len(documents) > 1 else "")
         yield _annotated(name, "".join(gap + word for gap, word, _ in rows), tagged)
+
+
+def _lacks_words(rows: Sequence[tuple[str, str]]) -> bool:
+    tags = {tag for _, tag in rows}
+    if len(rows) > 2 and not any(character.isalpha() for word, _ in rows for character in word):
+        return True
+    return sum(word in tags or bool(_NOT_A_WORD.fullmatch(word)) for word, _ in rows) > len(rows) / 2
 
 
 def write_crfpp(
@@ -69,20 +89,20 @@ def write_crfpp(
 
 def holds_tokens(path: Path, encoding: str) -> bool:
     """Whether the first JSON line has `tokens` and no `mentions`."""
-    first = next((line for _, line in read_lines(path, encoding) if line), "")
     try:
-        keys = parse_object(first).keys()
-    except ValueError:
+        _, keys = next(read_sound_objects(path, encoding), ("", {}))
+    except InputError:
         return False
     return "tokens" in keys and "mentions" not in keys
 
 
 def read_token_lines(path: Path, encoding: str) -> Iterator[Annotated[Any]]:
-    lines = ((place, line) for place, line in read_lines(path, encoding) if line)
-    for number, (place, line) in enumerate(lines, 1):
+    for number, (place, item) in enumerate(read_sound_objects(path, encoding), 1):
         try:
-            item = parse_object(line)
-            yield _annotated(str(item.get("id", f"{path.stem}:{number}")), item.get("text", ""), _checked_tokens(item))
+            id = label_text(item.get("id")) or f"{unpacked(path).stem}:{number}"
+            if any(isinstance(text, str) and has_surrogates(text) for text in (id, item.get("text"))):
+                raise ValueError(LONE_SURROGATE)
+            yield _annotated(id, item.get("text", ""), _checked_tokens(item))
         except ValueError as error:
             raise InputError(f"{place}: {error}") from None
 

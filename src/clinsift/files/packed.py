@@ -1,0 +1,65 @@
+"""Compressed files, refused as soon as they expand too far."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from copy import copy
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from clinsift.core import InputError
+from clinsift.store import EXPANDS_TOO_FAR, ZIP_METHODS, expands_too_far
+
+
+class Gunzipped(io.RawIOBase):
+    """The content of a gzip file, of any size. Its ratio is checked as it is read."""
+
+    def __init__(self, file: BinaryIO, name: str | Path) -> None:
+        self._name, self._packed, self._size = name, _Counted(file), 0
+        self._content = gzip.GzipFile(fileobj=self._packed, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._content.readinto1(buffer)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            after = "Notes before the fault were read, and the rest is lost. " if self._size else ""
+            raise InputError(f"{self._name}: is cut short, damaged or not gzip. {after}Copy it again.") from None
+        self._size += count
+        if expands_too_far(self._size, self._packed.count):
+            raise InputError(f"{self._name}: {EXPANDS_TOO_FAR}, so the rest was not read. If it is sound, unpack it.")
+        return count
+
+
+class _Counted(io.RawIOBase):
+    """Gives little at a time, so that the count stays close to what has been unpacked."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.count = file, 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._file.read(min(size, 8192))
+        self.count += len(data)
+        return data
+
+
+def check_archive(file: BinaryIO, name: str | Path, limit: int) -> None:
+    """Refuse a ZIP file that holds more than `limit` bytes. A damaged one raises whatever `zipfile` does."""
+    archive = zipfile.ZipFile(file)
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limit:
+        raise InputError(f"{name}: expands to more than {limit // 10**6} MB. Split it, or save it as CSV or text.")
+    if expands_too_far(size, file.seek(0, io.SEEK_END)):
+        raise InputError(f"{name}: {EXPANDS_TOO_FAR}. Save it as CSV or text.")
+    # Libraries unpack a member whole before they cut it to its stated size, so see that this size is true.
+    for member in archive.infolist():
+        if member.compress_type not in ZIP_METHODS:
+            raise zipfile.BadZipFile
+        longer = copy(member)
+        longer.file_size += 1
+        with archive.open(longer) as content:
+            if sum(map(len, iter(lambda: content.read(1 << 20), b""))) != member.file_size:
+                raise zipfile.BadZipFile
