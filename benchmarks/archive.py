@@ -21,25 +21,35 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
-from generate_notes import Generator
+from corpora import from_markup
+from generate_notes import FRAMES, Generator
 
 from clinsift.lang import get_language
 
 EXTRACT = [sys.executable, "-c", "from clinsift.cli.main import main; main()", "extract", "medications"]
 REPEATS, KILLS = 3, 20
+FINDINGS = ("afebrile", "chest clear", "slept well", "wound dry", "no new complaints", "walking unaided")
 FORMATS = ("jsonl", "csv", "parquet", "table")
 
 
+def short_note(generator: Generator) -> str:
+    """Each has a made-up surname, so the word caches keep turning over. One in five has a drug order."""
+    draw = generator.random
+    surname = "".join(draw.choices("bcdfghklmnprstvaeiouaeiou", k=7)).title()
+    text = f"Seen by Dr {surname}. BP {draw.randint(90, 180)}/{draw.randint(50, 110)}, {draw.choice(FINDINGS)}."
+    if generator.chance(0.2):
+        text += " " + from_markup("", generator.pick(FRAMES).format(generator.order())).document.text
+    return text
+
+
 def write_notes(path: Path, count: int) -> None:
-    """A fifth of the drug names are made up, so the word caches keep turning over."""
-    distinct, characters = set(), 0
+    generator, distinct, characters = Generator(get_language("en")), set(), 0
     with path.open("w", encoding="utf-8") as file:
-        for number, gold in enumerate(Generator(get_language("en")).notes(count)):
-            text = gold.document.text
+        for number in range(count):
+            text = short_note(generator)
             distinct.add(hash(text))
             characters += len(text)
-            note = {"id": number, "patient": number // 9, "date": "2024-03-01", "text": text}
-            file.write(json.dumps(note) + "\n")
+            file.write(json.dumps({"id": number, "patient": number // 9, "date": "2024-03-01", "text": text}) + "\n")
     print(f"{count:,} notes of {characters / count:.0f} characters, {len(distinct) / count:.1%} distinct", flush=True)
 
 

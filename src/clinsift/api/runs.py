@@ -18,7 +18,7 @@ from clinsift.api.jobs import get_formats
 from clinsift.api.journal import Journal, journal_of
 from clinsift.api.model import Model, Packed
 from clinsift.api.pieces import Piece
-from clinsift.api.workers import in_workers, one_thread, usable_cores
+from clinsift.api.workers import in_workers, tuned_for_batches, usable_cores
 from clinsift.core import ClinsiftError, Document, Failure
 
 # Up to this many batches are done sooner than workers could start.
@@ -69,7 +69,7 @@ def run(
             raise ClinsiftError(f"No document could be read, so {target} was not written.")
 
     with ExitStack() as stack:
-        stack.enter_context(one_thread())
+        stack.enter_context(tuned_for_batches())
         work = _Work(model, style, workers)
         if isinstance(target, Path):
             journal = stack.enter_context(journal_of(target, _settings(model, style)))

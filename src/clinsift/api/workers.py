@@ -1,5 +1,6 @@
 """Running batches in worker processes, which may die."""
 
+import gc
 import math
 import multiprocessing
 import os
@@ -7,7 +8,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -42,10 +43,19 @@ def usable_cores(control_group: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
-def one_thread() -> AbstractContextManager[object]:
-    """Keep BLAS to one thread: more would fight the other workers for cores, and could change a sum's last digit."""
-    limit: AbstractContextManager[object] = threadpool_limits(1)
-    return limit
+@contextmanager
+def tuned_for_batches() -> Iterator[None]:
+    """BLAS threads would fight the other workers for cores, and could change a sum's last digit.
+
+    A batch makes many small objects and hardly a cycle, so the collector may wait.
+    """
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def in_workers(batches: Iterable[Batch], make_runner: MakeRunner[T], workers: int) -> Iterator[tuple[Batch, T]]:
@@ -166,12 +176,12 @@ def _serve(pipe: Connection, make_runner: MakeRunner[Any]) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # The variables are for libraries that are not loaded yet.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    one_thread()
     try:
-        run = make_runner()
-        pipe.send(None)
-        while True:
-            pipe.send(run(pipe.recv()))
+        with tuned_for_batches():
+            run = make_runner()
+            pipe.send(None)
+            while True:
+                pipe.send(run(pipe.recv()))
     except ClinsiftError as error:
         pipe.send(error)
     finally:
