@@ -5,8 +5,8 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from clinsift.files.text import is_folder, walk
-from clinsift.formats.documents import FORMAT_OF_SUFFIX
+from clinsift.files.text import is_folder, is_gzip, walk
+from clinsift.formats.sources import FORMAT_OF_SUFFIX
 
 _SAMPLE_BYTES = 4_000_000
 _MOST_TABLES = 100
@@ -18,7 +18,7 @@ def expected_documents(sources: Sequence[str]) -> int | None:
     for source in map(Path, sources):
         for path in walk(source) if is_folder(source) else [source]:
             format = FORMAT_OF_SUFFIX.get(path.suffix.lower())
-            if path.suffix.lower() == ".gz" or str(path) == "-" or tables > _MOST_TABLES:
+            if is_gzip(path) or str(path) == "-" or tables > _MOST_TABLES:
                 return None
             if format in (None, "text", "docx"):
                 total += bool(format)
@@ -37,7 +37,7 @@ def _rows(path: Path, format: str | None) -> int | None:
             import pyarrow.parquet
 
             return int(pyarrow.parquet.read_metadata(path).num_rows)
-        if format not in ("jsonl", "csv", "tsv"):
+        if format not in ("jsonl", "csv", "tsv") or path.suffix.lower() == ".json":  # an array's lines say nothing
             return None
         with path.open("rb") as file:
             sample = file.read(_SAMPLE_BYTES)
