@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,18 +29,63 @@ def test_any_text(model, text):
     assert all(result.mentions[event.mentions[0]].text == event.drug for event in result.records)
 
 
-@given(
-    st.sampled_from([2.5, 5, 12.5, 40, 500]),
-    st.sampled_from([1, 2, 3]),
-    st.sampled_from([("daily", 1), ("bd", 2), ("q6h", 4)]),
-)
-def test_dose_is_strength_times_count(model, strength, count, schedule):
-    (event,) = model.extract(f"metoprolol {strength} mg, {count} tablets {schedule[0]}").records
-    assert (event.dosage[0].dose.value, event.daily_dose.value) == (strength * count, strength * count * schedule[1])
-
-
 def test_a_batch_gives_what_single_notes_give(model):
     texts = ["Start Lasix 20 mg daily.", "", "Принимает конкор 5 мг.", None, "no warfarin"]
     results = list(model.extract_many(texts))
     assert isinstance(results.pop(3), clinsift.Failure)
     assert [result.records for result in results] == [model.extract(text).records for text in texts if text is not None]
+
+
+SCHEDULES = {
+    1: ["daily", "once a day", "od", "every day"],
+    2: ["twice daily", "b.i.d.", "bd", "2 times a day", "two times per day"],
+    3: ["tds", "TID", "three times a day", "3x/day"],
+    4: ["qid", "four times daily", "q6h", "every 6 hours", "6 hourly"],
+}
+RUSSIAN_SCHEDULES = {1: ["1 раз в день", "1 р/сут"], 2: ["2 раза в сутки", "2 р/д", "каждые 12 часов"]}
+WORDINGS = {
+    "en": {
+        "order": "Take metoprolol {strength}{unit}, {count} {route} {schedule} for {days} days.",
+        "units": {"mg": ["mg", " mg", " milligrams"], "ug": [" mcg", " micrograms", " µg"]},
+        "counts": {0.5: ["half a tablet", "1/2 tab", "½ tablet"], 1: ["1 tablet", "one tab"], 2: ["two tablets"]},
+        "routes": ["by mouth", "PO", "orally"],
+        "schedules": SCHEDULES,
+    },
+    "ru": {
+        "order": "Принимать метопролол {strength}{unit} по {count} {route} {schedule} {days} дней.",
+        "units": {"mg": ["мг", " мг"], "ug": [" мкг"]},
+        "counts": {0.5: ["1/2 таб.", "½ таблетки"], 1: ["1 таб.", "одной таблетке"], 2: ["2 таблетки"]},
+        "routes": ["внутрь"],
+        "schedules": RUSSIAN_SCHEDULES,
+    },
+}
+
+
+@given(st.sampled_from(list(WORDINGS)), st.data())
+def test_a_worded_regimen_reads_back(model, lang, data):
+    def one_of(choices):
+        return data.draw(st.sampled_from(list(choices)))
+
+    wording, strength, days = WORDINGS[lang], one_of([0.25, 2.5, 5, 12.5, 40, 500]), one_of([5, 7, 14, 30])
+    unit, count, schedule = (one_of(wording[part]) for part in ("units", "counts", "schedules"))
+    text = wording["order"].format(
+        strength=str(strength).replace(".", "," if lang == "ru" else "."),
+        unit=one_of(wording["units"][unit]),
+        count=one_of(wording["counts"][count]),
+        route=one_of(wording["routes"]),
+        schedule=one_of(wording["schedules"][schedule]),
+        days=days,
+    )
+    (event,) = model.extract(one_of([str, str.upper, str.lower])(text)).records
+    (step,) = event.dosage
+    assert (step.dose.value, step.dose.unit, step.route) == (strength * count, unit, "oral")
+    assert (step.daily_dose.value, step.duration.value) == (strength * count * schedule, days)
+
+
+@pytest.mark.parametrize("joint", ["plus", "+", "and", "with"])
+def test_a_drug_with_its_own_dosage_takes_none_from_the_next(model, joint):
+    events = model.extract(f"Morphine MR 30 mg bd {joint} Oramorph 10 mg prn").records
+    assert [[(str(step.dose), step.as_needed) for step in event.dosage] for event in events] == [
+        [("30 mg", False)],
+        [("10 mg", True)],
+    ]

@@ -11,6 +11,7 @@ from typing import Any
 
 from clinsift.core import ClinsiftError
 from clinsift.lang import russian
+from clinsift.lang.characters import visible
 from clinsift.lang.tokens import Tokens, phrase_key, tokenize
 
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -83,6 +84,7 @@ def is_cyrillic(text: str) -> bool:
     if text.isascii():
         return False
     sample = text if len(text) <= 2 * _SCRIPT_SAMPLE else text[:_SCRIPT_SAMPLE] + " " + text[-_SCRIPT_SAMPLE:]
+    sample = visible(sample)
     return 4 * len(_CYRILLIC_WORD.findall(sample)) > len(_LATIN_WORD.findall(sample))
 
 

@@ -1,6 +1,6 @@
 """Sentence splitting for notes, where a line break may end a list item or merely wrap a sentence."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from clinsift.lang import Language
 from clinsift.lang.tokens import Tokens
@@ -14,11 +14,17 @@ _WRAPPED_LINE_LENGTH = 50
 
 
 def split_sentences(
-    tokens: Tokens, language: Language, *, joined: Container[int] = (), openers: Container[int] = ()
+    tokens: Tokens,
+    language: Language,
+    *,
+    joined: Container[int] = (),
+    openers: Container[int] = (),
+    goes_on: Callable[[int], bool] = lambda token: False,
 ) -> list[int]:
     """Return the first token of each sentence, followed by the number of tokens.
 
     `joined` tokens continue a known phrase. `openers` (drug names) start a new item when they start a line.
+    Where capitals do not show whether an abbreviation ends its sentence, `goes_on` judges the token after it.
     """
     norms, gaps, count = tokens.norms, tokens.gaps, len(tokens)
     line_starts = {i for i, gap in enumerate(gaps) if gap != " " and gap and ("\n" in gap or "\r" in gap)}
@@ -40,7 +46,7 @@ def split_sentences(
         ):
             item_number = number
             breaks.add(i - 1)
-        elif i and norms[i] != ")" and _ends_sentence(tokens, language, i, joined):
+        elif i and norms[i] != ")" and _ends_sentence(tokens, language, i, joined, goes_on):
             breaks.add(i + 1)
     bounds = [0]
     for stop in sorted(breaks)[1:]:
@@ -90,16 +96,20 @@ def _wraps(
     return word[0].isdigit() or word == "(" or (word[0].islower() and long_line)
 
 
-def _ends_sentence(tokens: Tokens, language: Language, mark: int, joined: Container[int]) -> bool:
+def _ends_sentence(
+    tokens: Tokens, language: Language, mark: int, joined: Container[int], goes_on: Callable[[int], bool]
+) -> bool:
     before, following = tokens.norms[mark - 1], tokens.words[mark + 1]
     if mark + 1 in joined:
         return False
     if not tokens.gaps[mark + 1]:  # "daily.Stop", but not "p.o" or "?penicillin"
-        return tokens.norms[mark] == "." and len(before) > 1 and len(following) > 1 and following.istitle()
+        opens = following.istitle() or (following.isupper() and len(following) > 2 and not goes_on(mark + 1))
+        return tokens.norms[mark] == "." and len(before) > 1 and len(following) > 1 and opens
     if tokens.norms[mark] != ".":
         return not tokens.gaps[mark] and before != ":"
     if before in language.words["titles"]:
         return False
     if mark in joined or before in language.words["abbreviations"] or (len(before) == 1 and before.isalpha()):
-        return following[0].isupper()
+        in_capitals = following.isupper() and tokens.words[mark - 1].isupper()
+        return following[0].isupper() and not (in_capitals and goes_on(mark + 1))
     return True

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from clinsift.core import Document
+from clinsift.jobs.causes.wording import on_one_line
+from clinsift.lang.characters import folded, visible, visible_places
 
 PART_II = "II"
 PART_I = tuple(f"I{letter}" for letter in "abcdefgh")
@@ -43,25 +46,34 @@ class TextLine(NamedTuple):
 
 def certificate(id: str, lines: Sequence[tuple[str, str]], meta: Mapping[str, str] | None = None) -> Document:
     """Build a certificate from (label, text) pairs. `meta` may hold `age`, `sex` and `lang`."""
-    text = "\n".join(text.replace("\r\n", "\n").replace("\n", ";") for _, text in lines)
+    text = "\n".join(on_one_line(text.replace("\r\n", "\n")) for _, text in lines)
     return Document(id, text, meta={**(meta or {}), "lines": " ".join(label for label, _ in lines)})
 
 
 def lines_of(document: Document) -> list[TextLine]:
-    """A plain text is one line, unless each of its lines begins with a label."""
+    """A plain text is one line, unless it begins with a label. Text without a label goes on the line above."""
     text, labels = document.text, document.meta.get("lines")
-    lines, start = [], 0
-    for number, line in enumerate(text.split("\n")):
-        if labels is not None:
-            lines += [TextLine(label, start, line) for label in labels.split()[number : number + 1]]
-        elif found := _LABEL.match(line):
+    rows = text.split("\n")
+    starts = accumulate((len(row) + 1 for row in rows), initial=0)
+    if labels is not None:
+        return list(map(TextLine, labels.split(), starts, rows))
+    opened: list[tuple[str, int, int]] = []  # each label, where it starts, and where its line's text does
+    # The "C." of "C. diff colitis" is a label only among others of its kind.
+    seen = [folded(visible(row)) for row in rows]
+    dotted = [row.lstrip()[1:2] == "." and bool(_LABEL.match(row)) for row in seen if row.strip()]
+    has_dotted_labels = any(dotted[:1]) and sum(bool(_LABEL.match(row)) for row in seen) > 1
+    for start, row, plain in zip(starts, rows, seen, strict=False):
+        found = _LABEL.match(plain)
+        if found and (found[1] or has_dotted_labels or plain.lstrip()[1] != "." or plain.lstrip()[0] in "I1"):
             label = PART_II if found[1] else _LETTERS[found[2].lower()]
-            lines.append(TextLine(label, start + found.end(), line[found.end() :]))
-        elif line.strip():
+            opened.append((label, start, start + visible_places(row)[found.end()]))
+        elif plain.strip() and not opened:
             return [TextLine(PART_I[0], 0, text)]
-        start += len(line) + 1
-    # A lone "C. diff colitis" has no label.
-    return [TextLine(PART_I[0], 0, text)] if labels is None and len(lines) == 1 and text.lstrip()[1] == "." else lines
+    ends = [*(start - 1 for _, start, _ in opened[1:]), len(text)]
+    return [
+        TextLine(label, start, text[start:end].rstrip("\n"))
+        for (label, _, start), end in zip(opened, ends, strict=False)
+    ]
 
 
 def sex_of(document: Document) -> str | None:
@@ -70,7 +82,7 @@ def sex_of(document: Document) -> str | None:
 
 def age_of(document: Document) -> float | None:
     """In years. A bare number is years; "3 days" and "2 mois" are read too."""
-    found = _AGE.fullmatch(str(document.meta.get("age", "")).strip().lower())
+    found = _AGE.fullmatch(folded(visible(str(document.meta.get("age", "")))).strip().lower())
     if not found or found[2] not in _UNITS_A_YEAR:
         return None
     years = float(found[1].replace(",", ".")) / _UNITS_A_YEAR[found[2]]

@@ -6,6 +6,7 @@ from functools import cache
 
 from clinsift.core import Document
 from clinsift.lang import get_language
+from clinsift.lang.characters import visible
 
 LANGUAGES = ("en", "fr", "ru")
 
@@ -19,7 +20,7 @@ def language_of(document: Document) -> str:
     """The stated `lang`; else Russian for Cyrillic; else the one whose dictionary has the words, or their spelling."""
     if (stated := document.meta.get("lang", "").lower()[:2]) in LANGUAGES:
         return stated
-    text = document.text[:_SAMPLE].lower()
+    text = visible(document.text[:_SAMPLE]).lower()
     if _CYRILLIC.search(text):
         return "ru"
     plain = text.translate(_UNACCENTED)

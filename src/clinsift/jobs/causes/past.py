@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from clinsift.jobs.causes.coder import Finding
 from clinsift.jobs.causes.relations import Relations
 from clinsift.jobs.causes.wording import TIME, Lists
+from clinsift.lang.characters import folded, one_line, visible
+
+_REACH = 80  # characters
 
 
 class Past:
@@ -25,8 +28,9 @@ class Past:
         if not finding.spans or not (own := rules.get("past") or rules.get("history")):
             return finding
         start, end = finding.spans[0].start, finding.spans[-1].end
-        is_old = "past" in rules and self._years.match(text, end)
-        if not is_old and not self._history.search(text, max(start - len("h/o "), 0), end):
+        lead = folded(visible(text[max(start - _REACH, 0) : start]))[-len(" h/o ") :]
+        is_old = "past" in rules and self._years.match(one_line(text[end : end + _REACH]))
+        if not is_old and not self._history.search(one_line(lead + text[start:end]), len(lead.lstrip()) > len("h/o ")):
             return finding
         if own[0].result == "?":
             return finding._replace(review=(*finding.review, f"{finding.code} may be past, or a sequela"))

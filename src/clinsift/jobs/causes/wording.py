@@ -3,10 +3,13 @@
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from clinsift.lang import Language
-from clinsift.lang.tokens import tokenize
+from clinsift.lang.characters import visible
+from clinsift.lang.tokens import Tokens, tokenize
+from clinsift.lang.wrapping import NARROWEST
 from clinsift.terms.phrases import PhraseTable
 
 Terms = tuple[str, ...]
@@ -19,6 +22,7 @@ WORD, STOP, MARK, TIME = "word", "stop", "mark", "time"
 _ROLES = (STOP, TIME, "and", "with", "due_to", "causing", "negation", "denial")
 _SIGNS = {**dict.fromkeys(",;.:/\\|()[]\n•", MARK), "+": "and", "&": "and", ">": "causing", "→": "causing"}
 _SHORTEST_STEM = 3
+_LABEL_WIDTH = 5
 _TIME_LETTERS = {("h",), ("d",), ("y",)}  # units only after a number, as in "48 h"
 # Every negation reads as this one term, so that "without bleeding" differs from "with bleeding".
 _WITHOUT = ("¬",)
@@ -74,13 +78,13 @@ class Wording:
         return {self.terms(word)[-1]: code for word, code in (entry.split(">") for entry in self.lists[name])}
 
     def units(self, text: str, repair: Callable[[str], str] = str) -> list[Unit]:
-        tokens = tokenize(text.replace("\n", ";"))
+        tokens = tokenize(on_one_line(text))
         stems: list[str] = []
         starts, ends = [], []
-        for norm, start, end in zip(tokens.norms, tokens.starts, tokens.ends, strict=True):
-            if norm[0].isalnum() or norm == "#" or (norm in _SIGNS and not _is_inside_term(text, start, stems)):
+        for at, (norm, start, end) in enumerate(zip(tokens.norms, tokens.starts, tokens.ends, strict=True)):
+            if norm[0].isalnum() or norm == "#" or (norm in _SIGNS and not _is_inside_term(tokens, at, stems)):
                 stems.append(repair(self.stem(norm)))
-            elif norm == "-" and text[start - 1 : end + 1] == " - ":
+            elif norm == "-" and tokens.gaps[at] and any(tokens.gaps[at + 1 : at + 2]):
                 stems.append(",")
             else:
                 continue
@@ -127,6 +131,19 @@ class Wording:
         return word
 
 
+def on_one_line(text: str) -> str:
+    """Return the text at the same offsets, with a semicolon for each line break, or a space if it only wraps."""
+    if "\n" not in text:
+        return text
+    lines, pieces = text.split("\n"), []
+    for line, following in pairwise(lines):
+        above, word = visible(line).rstrip(), "".join(visible(following).split()[:1])
+        is_full = len(above) + len(word) >= NARROWEST - _LABEL_WIDTH
+        opens_item = not word or word[0] in "-*•" or (word.istitle() and len(above.rpartition(" ")[2]) > 3)
+        pieces += [line, " " if is_full and not opens_item else ";"]
+    return "".join(pieces) + lines[-1]
+
+
 def terms_of(units: Sequence[Unit]) -> Terms:
     return tuple([term for unit in units for term in unit.terms])
 
@@ -135,12 +152,13 @@ def stems_of(units: Sequence[Unit]) -> Terms:
     return tuple([stem for unit in units for stem in unit.stems])
 
 
-def _is_inside_term(text: str, at: int, before: Sequence[str]) -> bool:
+def _is_inside_term(tokens: Tokens, at: int, before: Sequence[str]) -> bool:
     """The dot of "E. coli" and the slash of "s/p" or "AC/FA" do not part two causes."""
-    if not before or text[at] not in "./" or not before[-1].isalnum():
+    if not before or tokens.norms[at] not in "./" or not before[-1].isalnum():
         return False
-    if text[at] == ".":
-        return len(before[-1]) == 1 and before[-1].isalpha() and text[at + 1 : at + 3].strip().islower()
+    if tokens.norms[at] == ".":
+        following = "".join(tokens.words[at + 1 : at + 2])
+        return len(before[-1]) == 1 and before[-1].isalpha() and following[:1].islower()
     return len(before[-1]) == 1 or before[-1] == "ac"
 
 

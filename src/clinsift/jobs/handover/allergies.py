@@ -54,11 +54,8 @@ def _read_cue(
     )
     after = norms[cue.stop : min(cue.stop + 2, limit)] if goes_on else []
     qualifier = qualifier_before(transcript, vocabulary, cue.first)
-    is_question = transcript.text[transcript.ends[cue.stop - 1] : transcript.ends[cue.stop - 1] + 1] == "?"
-    is_doubted = (
-        not words["doubts"].isdisjoint(before)
-        or "?" in transcript.text[max(transcript.starts[cue.first] - 2, 0) : transcript.starts[cue.first]][-1:]
-    )
+    is_question = transcript.between(cue.stop).startswith("?")
+    is_doubted = not words["doubts"].isdisjoint(before) or transcript.between(cue.first).endswith("?")
     is_unasked = not words["asking"].isdisjoint(before)
 
     def entry(first: int, stop: int, value: str, doubt: str = "") -> Entry:
@@ -222,7 +219,7 @@ def _allergens(
 
 def _is_list_item(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
     """Whether an allergen with at most its reaction follows a semicolon or a bullet."""
-    gap = transcript.text[transcript.ends[at - 1] : transcript.starts[at]].strip()
+    gap = transcript.between(at).strip()
     is_bare = not transcript.runs_on(at + 1) or transcript.norms[at + 1] in vocabulary.words["reactions"]
     return gap.endswith((";", "-", "•", "*")) and is_bare and _is_allergen(transcript, vocabulary, at)
 

@@ -14,6 +14,7 @@ from clinsift.jobs.handover.reading import Reading
 from clinsift.jobs.handover.tags import ALLERGY, MEDICINE, NOT_DOSES
 from clinsift.jobs.handover.transcript import Transcript, Vocabulary
 from clinsift.jobs.handover.values import REVIEW_BELOW
+from clinsift.lang.characters import one_line
 
 ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
 
@@ -72,9 +73,12 @@ def _without_other_numbers(reading: Reading, spans: list[TokenSpan]) -> str:
     transcript, pieces, end = reading.transcript, [], 0
     for first, stop, label, score, _ in spans:
         if label in NOT_DOSES and score >= REVIEW_BELOW and "drug" not in transcript.concepts[first:stop]:
-            pieces += [transcript.text[end : transcript.starts[first]], ";".ljust(len(transcript.text_of(first, stop)))]
+            pieces += [
+                transcript.unwrapped[end : transcript.starts[first]],
+                ";".ljust(transcript.ends[stop - 1] - transcript.starts[first]),
+            ]
             end = transcript.ends[stop - 1]
-    return "".join(pieces) + transcript.text[end:]
+    return "".join(pieces) + transcript.unwrapped[end:]
 
 
 def _entries(reading: Reading, first: int, result: Annotated[Any]) -> list[Entry]:
@@ -83,11 +87,15 @@ def _entries(reading: Reading, first: int, result: Annotated[Any]) -> list[Entry
     for event in result.records:
         drug = result.mentions[event.mentions[0]]
         words = bisect_right(transcript.ends, offset + drug.start), bisect_left(transcript.starts, offset + drug.end)
-        is_given = event.status == "past" and any(cue.text.lower().split()[-1] in _GIVING for cue in event.status_cues)
+        is_given = event.status == "past" and any(
+            one_line(cue.text).lower().split()[-1] in _GIVING for cue in event.status_cues
+        )
         status = "given" if is_given else "not given" if event.status == "negated" else event.status
-        value = event.drug if event.taking else f"{event.drug} ({status})"
-        cues = tuple(replace(cue, start=cue.start + offset, end=cue.end + offset) for cue in event.status_cues)
-        record = replace(event, status_cues=cues, mentions=())
+        name = one_line(event.drug)
+        value = name if event.taking else f"{name} ({status})"
+        places = ((cue, cue.start + offset, cue.end + offset) for cue in event.status_cues)
+        cues = tuple(replace(cue, text=transcript.text[start:end], start=start, end=end) for cue, start, end in places)
+        record = replace(event, drug=name, status_cues=cues, mentions=())
         review = [*event.review, *["may still be taken"] * (status == "past")]
         review += ['the "no" may belong to other words'] * (event.status == "negated" and not transcript.cased)
         if words[0] < words[1]:

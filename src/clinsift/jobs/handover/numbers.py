@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from clinsift.jobs.handover.transcript import JOINED, Transcript
+from clinsift.lang.characters import one_line
 
 HALF = ["and", "a", "half"]
 
@@ -45,11 +46,11 @@ def number_at(transcript: Transcript, at: int, names: Mapping[str, int], limit: 
 def with_digits(transcript: Transcript, first: int, stop: int, names: Mapping[str, int], skip: frozenset[str]) -> str:
     """Return these words on one line, with spoken numbers as digits and without the words in `skip`."""
     if names.keys().isdisjoint(transcript.norms[first:stop]) and skip.isdisjoint(transcript.norms[first:stop]):
-        return " ".join(transcript.text_of(first, stop).split())
+        return transcript.text_of(first, stop)
     pieces: list[str] = []
     at = first
     while at < stop:
-        gap = transcript.text[transcript.ends[at - 1] : transcript.starts[at]] if pieces else ""
+        gap = transcript.between(at) if pieces else ""
         word, after = transcript.words[at], at + 1
         if transcript.norms[at] in names and (number := number_at(transcript, at, names, stop)):
             word, after = _spoken(transcript, number, names, stop)
@@ -61,7 +62,7 @@ def with_digits(transcript: Transcript, first: int, stop: int, names: Mapping[st
         elif transcript.norms[at] not in skip or transcript.marks[at] == JOINED:
             pieces.append(gap + word)
         at = after
-    return " ".join("".join(pieces).split())
+    return one_line("".join(pieces))
 
 
 def _spoken(transcript: Transcript, number: Number, names: Mapping[str, int], limit: int) -> tuple[str, int]:

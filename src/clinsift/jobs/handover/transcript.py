@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.lang import Language
-from clinsift.lang.tokens import phrase_key, tokenize
+from clinsift.lang.characters import one_line, visible
+from clinsift.lang.tokens import Tokens, phrase_key, tokenize
 from clinsift.lang.word_classes import RARITY, WordClasses
+from clinsift.lang.wrapping import unwrap, unwrapped
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.phrases import PhraseTable
 from clinsift.terms.term import TermList
@@ -32,12 +35,20 @@ class Transcript:
     concepts: list[str]
     cues: list[TokenSpan]
     cased: bool
+    line_starts: set[int]
+    unwrapped: str  # the text at the same offsets, with spaces for the line breaks that only wrap it
 
     def __len__(self) -> int:
         return len(self.words)
 
     def text_of(self, first: int, stop: int) -> str:
-        return self.text[self.starts[first] : self.ends[stop - 1]]
+        """These words on one line, as a reader sees them."""
+        return one_line(self.text[self.starts[first] : self.ends[stop - 1]])
+
+    def between(self, at: int) -> str:
+        """The signs and spaces before this word, or at the end of the text."""
+        start, end = self.ends[at - 1] if at else 0, self.starts[at] if at < len(self.starts) else len(self.text)
+        return visible(self.text[start:end])
 
     def norm(self, at: int) -> str:
         return self.norms[at] if 0 <= at < len(self.norms) else ""
@@ -47,7 +58,7 @@ class Transcript:
         return 0 < at < len(self.marks) and self.marks[at] in (SPACE, JOINED)
 
     def opens_line(self, at: int) -> bool:
-        return at == 0 or "\n" in self.text[self.ends[at - 1] : self.starts[at]]
+        return at == 0 or at in self.line_starts
 
     def sentence_start(self, at: int, reach: int) -> int:
         """Return the first word of the sentence, looking back `reach` words at most."""
@@ -88,11 +99,13 @@ class Vocabulary:
 
     def read(self, text: str) -> Transcript:
         tokens = tokenize(text)
+        is_wrapped = unwrap(tokens, self.language, partial(self._runs_on, tokens))
         norms, gaps = tokens.norms, tokens.gaps
-        kept, marks, mark = [], [], STOP
+        kept, marks, mark, line_starts = list[int](), [], STOP, set()
         for at, (norm, gap) in enumerate(zip(norms, gaps, strict=True)):
             if gap != " " and ("\n" in gap or "\r" in gap):
                 mark = STOP
+                line_starts.add(len(kept))
             if norm[0].isalnum() or norm[-1].isdigit():
                 kept.append(at)
                 marks.append(mark or (SPACE if gap else JOINED))
@@ -111,9 +124,25 @@ class Vocabulary:
                 concepts[first:stop] = [concept] * (stop - first)
         cues = [TokenSpan(*cue) for cue in self._cues.find(norms, 0, len(norms))]
         starts, ends = [tokens.starts[at] for at in kept], [tokens.ends[at] for at in kept]
-        return Transcript(
-            text, words, norms, marks, starts, ends, concepts, cues, not text.islower() and not text.isupper()
+        cased, flat = not text.islower() and not text.isupper(), unwrapped(tokens) if is_wrapped else text
+        return Transcript(text, words, norms, marks, starts, ends, concepts, cues, cased, line_starts, flat)
+
+    def _runs_on(self, tokens: Tokens, line: int, first: int) -> bool | None:
+        """A ward list keeps one patient to a line, however long its lines are."""
+        norms, places = tokens.norms, self.words["introducing"]
+        if norms[first - 1] in self.titles or norms[first - 1] in self.language.words["connectors"]:
+            return True
+        is_name = norms[first] in self.only_names or norms[first] in self.titles
+        opens_alike = (
+            (norms[line] in places and norms[first] in places)
+            or (is_name and (norms[line] in self.only_names or norms[line] in self.titles))
+            or (norms[line].isdecimal() and norms[first].isdecimal())
+            or (norms[line] == norms[first] == "b")
         )
+        is_one_name = is_name and norms[first - 1] in self.only_names and norms[first - 2] not in self.titles
+        if is_one_name or (norms[first].isdecimal() and norms[first - 1] in places):
+            return True
+        return False if opens_alike else None
 
     def _is_abbreviation(self, norms: Sequence[str], at: int) -> bool:
         """A title or an initial, but not the end of "1 g." or of "vitamin D. Bed 4"."""

@@ -106,8 +106,7 @@ def _is_scrap(transcript: Transcript, vocabulary: Vocabulary, span: TokenSpan) -
 def _clean_text(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> str:
     """Return the words with digits and without fillers, and with the signs that belong to them: "?PE", "94%"."""
     value = with_digits(transcript, first, stop, vocabulary.numbers, vocabulary.words["fillers"])
-    start, end = transcript.starts[first], transcript.ends[stop - 1]
-    before, after = transcript.text[start - 1 : start], transcript.text[end : end + 1]
+    before, after = transcript.between(first)[-1:], transcript.between(stop)[:1]
     value = before * (before in "?<>") + value + after * (after in "%+?")
     return value + ")" * (value.count("(") > value.count(")"))
 

@@ -36,6 +36,7 @@ def follow_orders(scene: Scene, linked: Linked) -> None:
                     position in own or not any(position in linked[other] for other in scene.drugs_near(position))
                 ):
                     own[position] = max(own.get(position, 0.0), _CERTAIN)
+                    _take_from_earlier_drugs(scene, linked, drug, position)
                 elif (
                     position in own
                     and foreign
@@ -48,6 +49,14 @@ def follow_orders(scene: Scene, linked: Linked) -> None:
             position += 1
         _add_leading_count(scene, drug, own)
         linked[drug] = dict(sorted(own.items()))
+
+
+def _take_from_earlier_drugs(scene: Scene, linked: Linked, drug: int, position: int) -> None:
+    """In "A 30 mg bd plus B 10 mg prn", A has a dose and a frequency of its own, and so shares neither of B's."""
+    label = scene.spans[position].label
+    for earlier in scene.drugs_near(drug):
+        if earlier < drug and any(earlier < at < drug and scene.spans[at].label == label for at in linked[earlier]):
+            linked[earlier].pop(position, None)
 
 
 def _add_leading_count(scene: Scene, drug: int, own: dict[int, float]) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.note import Note
 from clinsift.lang import Language
+from clinsift.lang.characters import one_line
 from clinsift.lang.word_classes import WordClasses
 from clinsift.terms.lexicon import Key, Lexicon
 from clinsift.terms.term import Term
@@ -57,7 +58,7 @@ class NameResolver:
             return _named(parts[0], "exact")
         if span.source == "crf" and self._orders.issuperset(key):
             return None  # the tagger took "except" or "inject" for a name
-        text = note.tokens.text_of(span.first, span.stop)
+        text = one_line(note.tokens.text_of(span.first, span.stop))
         general = note.letters[span.stop - 1] in "Mf"  # "stomach medication", "her cream"
         return Name(Term(text, "class" if general else "generic", ()), "class" if general else "unknown")
 

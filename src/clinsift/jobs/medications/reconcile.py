@@ -8,6 +8,7 @@ from clinsift.jobs.medications.dosage.arithmetic import comparable
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.sections import Section
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
+from clinsift.lang.characters import one_line
 
 # Taking two drugs of one of these classes is seldom intended.
 _ONE_AT_A_TIME = frozenset(
@@ -23,7 +24,7 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], no
     for position, event in enumerate(events):
         if event.status != "other_person":
             groups.setdefault(
-                frozenset(event.ingredients) or (event.match == "class" and event.drug_class) or event.drug.lower(), []
+                frozenset(event.ingredients) or (event.match == "class" and event.drug_class) or _name(event), []
             ).append(position)
     deciding = {key: _deciding(events, sections, positions) for key, positions in groups.items()}
     taken = [event for event in deciding.values() if event.taking and event.ingredients]
@@ -68,13 +69,13 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], no
         rows.append(
             ReconciledDrug(
                 drug=(dosed[-1] if dosed else last).drug,
-                names=tuple({event.drug.lower(): event.drug for event in own}.values()),
+                names=tuple({_name(event): event.drug for event in own}.values()),
                 ingredients=last.ingredients,
                 codes=last.codes,
                 status=last.status,
                 taking=last.taking,
                 missed_doses=any(event.missed_doses for event in own),
-                reasons=tuple({reason.lower(): reason for event in own for reason in event.reasons}.values()),
+                reasons=tuple({one_line(reason).lower(): reason for event in own for reason in event.reasons}.values()),
                 dosage=dosed[-1].dosage if dosed else (),
                 daily_dose=dosed[-1].daily_dose if dosed else None,
                 needs_review=bool(review),
@@ -83,6 +84,10 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], no
             )
         )
     return tuple(rows)
+
+
+def _name(event: MedicationEvent) -> str:
+    return one_line(event.drug).lower()
 
 
 def _is_final_list(note: Note, section: Section) -> bool:
@@ -130,11 +135,11 @@ def _conflicts(own: list[MedicationEvent], last: MedicationEvent, dosed: list[Me
             conflicts.append("conflicting doses")
         elif last.status == "started" and _disagree([event.dosage for event in taken if event.dosage]):
             conflicts.append("conflicting doses: started again at another dose")
-        stopped = {event.drug.lower() for event in own if event.status in ("stopped", "held")}
-        names = {event.drug.lower() for event in taken} - stopped
+        stopped = {_name(event) for event in own if event.status in ("stopped", "held")}
+        names = {_name(event) for event in taken} - stopped
         doubled = any(event.status == "started" for event in taken[1:]) or len(dosed) > 1
-        listed = len({event.drug.lower() for event in taken if event.context == "list"}) > 1
-        together = len({event.drug.lower() for event in taken if event.status == "current"}) > 1
+        listed = len({_name(event) for event in taken if event.context == "list"}) > 1
+        together = len({_name(event) for event in taken if event.status == "current"}) > 1
         if len({name.split()[0] for name in names}) > 1 and last.ingredients and (doubled or listed or together):
             conflicts.append("duplicate: taken under two names")
     ended = any(event.status in ("stopped", "negated") for event in own)

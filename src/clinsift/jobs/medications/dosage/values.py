@@ -7,11 +7,13 @@ from itertools import pairwise
 from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import Frequency, Quantity
+from clinsift.lang.characters import SOFT_HYPHEN, visible
 
 WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _PLAIN = re.compile(r"\d{0,12}[.,]?\d{1,12}")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 _TWO_READINGS = "the frequency has more than one reading"
 _USUAL_HOURS = (2, 3, 4, 6, 8, 12, 24)
 _LARGEST_SCHEME_COUNT = 6
@@ -127,10 +129,7 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
     commas = any(re.fullmatch(r"\d+,\d\d?", word) for word in note.tokens.norms[first:end])
     if "nYn" in letters[first:end] or (commas and not note.language.decimal_comma):
         amount.doubt = "a comma was read as a decimal point"
-    if (
-        any(re.fullmatch(r"[1-9]\d{0,2}\.000", word) for word in note.tokens.norms[first:end])
-        or "NJ" in letters[first:end]
-    ):
+    if _has_two_readings(note, first, end):
         amount.doubt = "the number has more than one reading"
     for i in range(end, stop):
         quantity = amount.quantity
@@ -142,6 +141,20 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
         elif letters[i] in "kp" and values[i] != "dose":
             amount.quantity = replace(quantity, unit=f"{quantity.unit}/{values[i]}")
     return amount
+
+
+def _has_two_readings(note: Note, first: int, stop: int) -> bool:
+    """ "1.000", "one twenty", the "2 500 mg" that may be two tablets, and digits with a soft hyphen between them."""
+    tokens, letters = note.tokens, note.letters
+    for i in range(first, stop - 1):
+        is_pair = letters[i : i + 2] == "n_" and letters[i + 2 : i + 3] != "_" and tokens.norms[i + 1][0] != "0"
+        if is_pair and ("f" in letters[stop : stop + 2] or not tokens.is_digit_group(i + 1)):
+            return True
+    return (
+        any(map(_DOTTED_THOUSANDS.fullmatch, tokens.norms[first:stop]))
+        or "NJ" in letters[first:stop]
+        or SOFT_HYPHEN in visible(tokens.text_of(first, stop))
+    )
 
 
 def _opens_basis(note: Note, i: int, stop: int) -> bool:

@@ -1,16 +1,20 @@
 """The steps of reading a note."""
 
 import re
+from functools import partial
 from itertools import pairwise
 
 from clinsift.core import Document
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.hits import HitFinder
+from clinsift.jobs.medications.reading.layout import continues_order, recase, runs_on
 from clinsift.jobs.medications.reading.scan import Scanner
 from clinsift.jobs.medications.reading.sections import SectionFinder
 from clinsift.lang import Language
+from clinsift.lang.characters import is_in_capitals
 from clinsift.lang.sentences import MAX_SENTENCE_TOKENS, line_breaks, split_sentences
 from clinsift.lang.tokens import Tokens
+from clinsift.lang.wrapping import unwrap
 from clinsift.terms.lexicon import Lexicon
 
 
@@ -22,10 +26,21 @@ class NoteReader:
 
     def read(self, document: Document) -> Note:
         tokens = self._language.tokenize(document.text)
-        letters, values = scan = self._scanner.scan(tokens)
+        scan = self._scanner.scan(tokens)
+        if unwrap(tokens, self._language, partial(runs_on, self._language, tokens, scan.letters)):
+            scan = self._scanner.scan(tokens)
+        letters, values = scan
         joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in ("[_u]", "D"))
-        bounds = split_sentences(tokens, self._language, joined=joined, openers=drugs)
+        bounds = split_sentences(
+            tokens,
+            self._language,
+            joined=joined,
+            openers=drugs,
+            goes_on=partial(continues_order, self._language, tokens, letters),
+        )
         bounds = self._with_sigs_joined(tokens, letters, bounds)
+        if is_in_capitals(document.text):
+            recase(tokens, letters, values, bounds)
         sections = self._sections.find(tokens, bounds, letters, document.section)
         hits = self._hits.find(tokens, scan, bounds)
         return Note(document, self._language, tokens, letters, values, bounds, sections, hits)

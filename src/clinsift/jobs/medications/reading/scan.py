@@ -90,9 +90,12 @@ class Scanner:
                 values[i] = re.sub("[.,]", "", word)
             elif len(word) == 3 and word.isdecimal() and i and spelling[i - 1] == "n" and len(norms[i - 1]) <= 3:
                 # "2 500 mg tablets" counts tablets, unless the space is a typographic one.
-                gap = tokens.gaps[i]
-                if norms[i - 1].isdecimal() and (
-                    gap in ("\xa0", "\u202f", "\u2009") or (gap == " " and word[0] == "0")
+                is_round = word[0] == "0" or norms[i + 1 : i + 2] == ["000"]
+                is_usual = comma and following == "u"  # a space is how such a language groups digits
+                if (
+                    norms[i - 1].isdecimal()
+                    and tokens.gaps[i] == " "
+                    and (is_round or is_usual or tokens.is_digit_group(i))
                 ):
                     first = i - 1 - (letters[i - 1] == grammar.CONTINUED)
                     letters[i], values[first] = grammar.CONTINUED, "".join(norms[first : i + 1])
@@ -103,7 +106,7 @@ class Scanner:
         for found in re.finditer("(?<=[ufrnD])i|(?<=.)[wA]|T", spelling):
             i = found.start()
             if found[0] == "i":
-                ends = i + 1 == len(norms) or tokens.gaps[i + 1] not in ("", " ") or norms[i + 1] in ".,;()"
+                ends = i + 1 == len(norms) or tokens.gaps[i + 1] not in ("", " ", "  ") or norms[i + 1] in ".,;()"
                 if norms[i] in words["night_after_dose"] and (
                     ends or (tokens.words[i].isupper() and not tokens.text_of(i - 1, i + 2).isupper())
                 ):

@@ -109,7 +109,7 @@ class SectionFinder:
             return "detail", end
         if marked or self._known.issuperset(words):
             return self._kind(tuple(words)) or ("unknown" if marked and starts_line else None), end
-        if starts_line and end == stop and tokens.text_of(first, end).isupper():
+        if starts_line and end == stop and "".join(tokens.words[first:end]).isupper():
             return self._kind(tuple(words)), end
         return None, first
 
