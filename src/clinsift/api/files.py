@@ -1,6 +1,5 @@
 """Reading documents and writing results, in the formats of each job."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ from clinsift.api.jobs import get_formats
 from clinsift.core import Annotated, ClinsiftError, Document, Failure
 from clinsift.files.text import DEFAULT_ENCODING as DEFAULT_ENCODING
 from clinsift.formats.jsonl import result_to_json
+from clinsift.formats.results import without_failures
 
 if TYPE_CHECKING:
     import pandas
@@ -46,10 +46,13 @@ def write(
     format: str | None = None,
     job: str | None = None,
     reconciled: bool = False,
+    athena: str | Path | None = None,
+    date_order: str | None = None,
 ) -> None:
     """Write results in one of their job's output or gold formats, which follows the file's suffix unless given.
 
-    With `reconciled`, a medication table has a row per drug, not per event.
+    With `reconciled`, a medication table has a row per drug, not per event. `athena` is the folder of vocabulary files
+    for omop. `date_order`, "dmy" or "mdy", tells fhir and omop how to read 01/02/2024.
     """
     job, results = _job_of(items, job)
     formats, target = get_formats(job), Path(target) if isinstance(target, str) else target
@@ -59,9 +62,10 @@ def write(
         cause = f"{format!r} is not a format" if format else f"{target}: its suffix is not that of a format"
         raise ClinsiftError(f"{cause} for {job}. Choose --format from: {', '.join(choices)}.")
     if format in formats.RESULT_FORMATS:
-        formats.write_results(results, target, format, **_options_of("medications", job, reconciled=reconciled))
+        options = _options_of("medications", job, reconciled=reconciled)
+        formats.write_results(results, target, format, athena=athena and Path(athena), date_order=date_order, **options)
     elif isinstance(target, Path):
-        formats.write_gold(_without_failures(results), target, format)
+        formats.write_gold(without_failures(results), target, format)
     else:
         raise ClinsiftError(f"The {format} format needs --output.")
 
@@ -95,14 +99,6 @@ def _options_of(owner: str, job: str, **options: Any) -> dict[str, Any]:
     if given and job != owner:
         raise ClinsiftError(f"The option {next(iter(given))} is for the {owner} job only.")
     return given
-
-
-def _without_failures(items: Iterable[Result]) -> Iterator[Annotated[Any]]:
-    for item in items:
-        if isinstance(item, Failure):
-            warnings.warn(f"{item.id} is left out: {item.error}", stacklevel=2)
-        else:
-            yield item
 
 
 def listed(sources: Sources) -> Sequence[str | Path]:

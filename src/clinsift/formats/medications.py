@@ -1,8 +1,11 @@
 """Reading and writing everything that the medication job takes and gives."""
 
+from typing import TextIO
+
 from clinsift.formats.documents import read_documents
 from clinsift.formats.gold import GOLD_FORMATS, read_gold, write_gold
-from clinsift.formats.results import RESULT_FORMATS, format_for, to_dataframe, write_results
+from clinsift.formats.results import Outputs, Results
+from clinsift.formats.rows import medication_table
 
 __all__ = [
     "GOLD_FORMATS",
@@ -14,3 +17,14 @@ __all__ = [
     "write_gold",
     "write_results",
 ]
+
+
+def _write_table(results: Results, stream: TextIO, *, reconciled: bool = False) -> None:
+    from clinsift.formats.terminal import write_table
+
+    write_table(results, stream, reconciled=reconciled)
+
+
+_OUTPUTS = Outputs("medications", medication_table, {"table": _write_table})
+RESULT_FORMATS, format_for = _OUTPUTS.formats, _OUTPUTS.format_for
+write_results, to_dataframe = _OUTPUTS.write, _OUTPUTS.to_dataframe

@@ -4,17 +4,19 @@ import csv
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from html import escape
 from pathlib import Path
 from typing import TextIO
 
-from clinsift.core import ClinsiftError
+from clinsift.core import ClinsiftError, Document
 from clinsift.store import replacing
 
 # Control characters, and those that reorder what a screen shows.
-_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _LONGEST_NAME_BYTES = 200
 
@@ -24,16 +26,49 @@ def printable(text: str) -> str:
     return text if text.isprintable() else _CONTROLS.sub("\ufffd", " ".join(text.split()))
 
 
+def markup_text(text: str) -> str:
+    """Return text on one line, to stand in HTML or XHTML."""
+    return escape(printable(text))
+
+
+def markup_lines(text: str) -> str:
+    """Return text with its spacing and line breaks, to stand in HTML."""
+    return escape(_CONTROLS.sub(lambda found: found[0] if found[0].isspace() else "\ufffd", text))
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return text on one line, that a spreadsheet will not run as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def details(document: Document) -> list[str]:
+    """What the input says of a document, to show beside its id."""
+    meta = document.meta
+    patient, age, sex = (meta.get(key) and f"{key} {meta[key]}" for key in ("patient", "age", "sex"))
+    return [printable(str(text)) for text in (patient, meta.get("date"), age, sex, document.section) if text]
+
+
 def write_csv(header: Iterable[object], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
+    write_row = csv_writer(header, stream, separator)
+    for row in rows:
+        write_row(row)
+
+
+def csv_writer(header: Iterable[object], stream: TextIO, separator: str = ",") -> Callable[[Iterable[object]], None]:
+    """Write the header, and return what writes a row."""
     writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerows(map(_csv_cell, row) for row in chain([header], rows))
+    writer.writerow(map(_csv_cell, header))
+    return lambda row: writer.writerow(map(_csv_cell, row))
 
 
 def _csv_cell(value: object) -> object:
     if isinstance(value, str):
-        text = printable(value)
-        # A spreadsheet would run such a cell as a formula.
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+        return spreadsheet_text(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     return f"{value:.15g}" if isinstance(value, float) else value
@@ -70,6 +105,22 @@ def new_folder(path: Path) -> Iterator[Path]:
             scratch.rename(target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+class Omissions:
+    """Counts what a format could not hold, to give one warning for each cause."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._first: dict[str, str] = {}
+
+    def add(self, cause: str, id: str) -> None:
+        self._counts[cause] += 1
+        self._first.setdefault(cause, id)
+
+    def warn(self, advice: str = "") -> None:
+        for cause, count in self._counts.items():
+            warnings.warn(f"{cause}: {count:,} (first: {printable(self._first[cause])}).{advice}", stacklevel=2)
 
 
 class FileNames:

@@ -1,74 +1,95 @@
-"""Results as JSONL, CSV, Parquet, a terminal table or a DataFrame."""
+"""Writing a job's results in the format that is asked for."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Failure
+from clinsift.formats import tables
 from clinsift.formats.jsonl import json_line, result_to_json
-from clinsift.formats.output import new_file, text_output, write_csv
-from clinsift.formats.rows import COLUMNS, FlatRow, flat_rows
+from clinsift.formats.output import text_output
 
 if TYPE_CHECKING:
     import pandas
 
-RESULT_FORMATS = ("jsonl", "csv", "parquet", "table")
-
-_FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
-_ROW_GROUP = 10_000
-
 Results = Iterable[Annotated[Any] | Failure]
 
+_SHARED_FORMATS = ("jsonl", "csv", "xlsx", "parquet", "html", "fhir", "omop")
+_FORMAT_OF_SUFFIX = {
+    ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet",
+    ".html": "html", ".htm": "html",
+}  # fmt: skip
+_FORMATS_OF_OPTION = {"athena": ("omop",), "date_order": ("fhir", "omop")}
 
-def format_for(path: Path) -> str | None:
-    return _FORMAT_OF_SUFFIX.get(path.suffix.lower())
 
-
-def write_results(results: Results, target: Path | TextIO, format: str, *, reconciled: bool = False) -> None:
-    """Write results as they come. JSONL holds both the events and the reconciled list; the others, one of them."""
-    if format not in RESULT_FORMATS:
-        raise ClinsiftError(f"{format!r} is not an output format. Choose from: {', '.join(RESULT_FORMATS)}.")
-    if format == "parquet":
-        _write_parquet(flat_rows(results, reconciled=reconciled), target)
-        return
-    with text_output(target) as stream:
-        if format == "jsonl":
-            for result in results:
-                stream.write(json_line(result_to_json(result)))
-        elif format == "csv":
-            write_csv(COLUMNS, (row.values() for row in flat_rows(results, reconciled=reconciled)), stream)
+def without_failures(results: Results) -> Iterator[Annotated[Any]]:
+    """For a format that cannot hold a failure."""
+    for result in results:
+        if isinstance(result, Failure):
+            warnings.warn(f"{result.id} is left out: {result.error}", stacklevel=2)
         else:
-            from clinsift.formats.terminal import write_table
-
-            write_table(results, stream, reconciled=reconciled)
+            yield result
 
 
-def to_dataframe(results: Results, *, reconciled: bool = False) -> "pandas.DataFrame":
-    """Return the flat rows, in column types that can hold a missing value."""
-    import pandas
+@dataclass(frozen=True)
+class Outputs:
+    """What is particular to one job's output. `table` and the `own_formats` take the job's own options."""
 
-    types = {str: "string", int: "Int64", float: "Float64", bool: "boolean"}
-    frame = pandas.DataFrame(flat_rows(results, reconciled=reconciled), columns=list(COLUMNS), dtype=object)
-    return frame.astype({name: types[kind] for name, kind in COLUMNS.items()})
+    job: str
+    table: Callable[..., tables.Table]
+    own_formats: Mapping[str, Callable[..., object]]
+    own_suffixes: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def formats(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.own_formats, *_SHARED_FORMATS)))
 
-def _write_parquet(rows: Iterator[FlatRow], target: Path | TextIO) -> None:
-    if isinstance(target, Path):
-        with new_file(target) as scratch, scratch.open("wb") as file:
-            _write_row_groups(rows, file)
-    elif hasattr(target, "buffer") and not target.isatty():
-        _write_row_groups(rows, target.buffer)
-    else:
-        raise ClinsiftError("Parquet is binary. Name a file for it, as in --output events.parquet.")
+    def format_for(self, path: Path) -> str | None:
+        return {**_FORMAT_OF_SUFFIX, **self.own_suffixes}.get(path.suffix.lower())
 
+    def write(
+        self,
+        results: Results,
+        target: Path | TextIO,
+        format: str,
+        *,
+        athena: Path | None = None,
+        date_order: str | None = None,
+        **options: Any,
+    ) -> None:
+        """Write results as they come. A format's modules are imported only when it is used."""
+        if format not in self.formats:
+            raise ClinsiftError(f"{format!r} is not a format for {self.job}. Choose from: {', '.join(self.formats)}.")
+        for name, value in (("athena", athena), ("date_order", date_order)):
+            if value and format not in _FORMATS_OF_OPTION[name]:
+                raise ClinsiftError(f"The option {name} is for --format {' or '.join(_FORMATS_OF_OPTION[name])} only.")
+        if format == "omop":
+            from clinsift.formats.omop_output.folder import write_omop
 
-def _write_row_groups(rows: Iterator[FlatRow], file: BinaryIO) -> None:
-    import pyarrow
-    import pyarrow.parquet
+            write_omop(results, target, athena, date_order)
+        elif format in tables.WRITERS:
+            tables.WRITERS[format](self.table(results, **options), target)
+        else:
+            with text_output(target) as stream:
+                self._write_text(results, stream, format, date_order, options)
 
-    types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
-    schema = pyarrow.schema([(name, types[kind]) for name, kind in COLUMNS.items()])
-    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(rows, _ROW_GROUP)):
-            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+    def to_dataframe(self, results: Results, **options: Any) -> "pandas.DataFrame":
+        return tables.to_dataframe(self.table(results, **options))
+
+    def _write_text(
+        self, results: Results, stream: TextIO, format: str, date_order: str | None, options: Mapping[str, Any]
+    ) -> None:
+        if format in self.own_formats:
+            self.own_formats[format](results, stream, **options)
+        elif format == "fhir":
+            from clinsift.formats.fhir_output.ndjson import write_fhir
+
+            write_fhir(results, stream, date_order)
+        elif format == "html":
+            from clinsift.formats.report.page import write_report
+
+            write_report(results, stream, self.job)
+        else:
+            stream.writelines(json_line(result_to_json(result)) for result in results)

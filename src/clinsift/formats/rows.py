@@ -5,6 +5,7 @@ from typing import Any
 
 from clinsift.core import Annotated, Failure
 from clinsift.formats.regimen import regimen_text
+from clinsift.formats.tables import Table
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, Quantity, ReconciledDrug
 
 COLUMNS: dict[str, type] = {
@@ -24,6 +25,11 @@ COLUMNS: dict[str, type] = {
 
 FlatRow = dict[str, Any]
 _EMPTY_ROW: FlatRow = dict.fromkeys(COLUMNS)
+
+
+def medication_table(results: Iterable[Annotated[Any] | Failure], *, reconciled: bool = False) -> Table:
+    rows = (tuple(row.values()) for row in flat_rows(results, reconciled=reconciled))
+    return Table("Medications", list(COLUMNS.items()), rows)
 
 
 def flat_rows(results: Iterable[Annotated[Any] | Failure], *, reconciled: bool) -> Iterator[FlatRow]:

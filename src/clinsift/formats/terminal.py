@@ -1,16 +1,17 @@
 """The medication table for people to read, printed note by note."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TextIO
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from clinsift.core import Annotated, Document, Failure
+from clinsift.core import Annotated
 from clinsift.formats.output import printable
 from clinsift.formats.regimen import regimen_text
+from clinsift.formats.results import Results
+from clinsift.formats.screen import print_results
 from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
 
 # From this width on, the ingredient and the reason have columns of their own.
@@ -19,28 +20,12 @@ _WIDEST = 160
 _TAKING_STYLES = {True: "green", False: "red", None: "yellow"}
 
 
-def write_table(results: Iterable[Annotated[Any] | Failure], stream: TextIO, *, reconciled: bool) -> None:
-    console = Console(file=stream, markup=False, emoji=False, highlight=False)
-    is_empty = True
-    for result in results:
-        if not is_empty:
-            console.print()
-        is_empty = False
-        if isinstance(result, Failure):
-            console.print(Text(printable(result.id), "bold"))
-            console.print(Text(f"Error: {printable(result.error)}", "red"))
-            continue
-        console.print(_title(result.document))
+def write_table(results: Results, stream: TextIO, *, reconciled: bool) -> None:
+    def show(result: Annotated[Any], width: int) -> list[Table | Text]:
         records = result.reconciled if reconciled else result.records
-        console.print(_table(records, min(console.width, _WIDEST)) if records else Text("No medications found.", "dim"))
-    if is_empty:
-        console.print("No notes found.")
+        return [_table(records, width) if records else Text("No medications found.", "dim")]
 
-
-def _title(document: Document) -> Text:
-    patient = document.meta.get("patient")
-    details = filter(None, (patient and f"patient {patient}", document.meta.get("date"), document.section))
-    return Text.assemble((printable(document.id), "bold"), *((f"  {printable(text)}", "dim") for text in details))
+    print_results(results, stream, _WIDEST, show)
 
 
 def _table(records: Sequence[MedicationEvent | ReconciledDrug], width: int) -> Table:

@@ -1,38 +1,26 @@
 """Reading certificates and gold, and writing results, for the API."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import Any, TextIO, cast
 
-from clinsift.core import Annotated, ClinsiftError, Document, Failure, InputError
+from clinsift.core import Annotated, Document, Failure, InputError
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.certificates import Reader
 from clinsift.formats.causes.columns import certificate_columns
-from clinsift.formats.causes.rows import COLUMNS, flat_rows
+from clinsift.formats.causes.rows import certificate_table
 from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
 from clinsift.formats.causes.summary import Summary
 from clinsift.formats.causes.summary_page import summary_page
 from clinsift.formats.documents import INPUT_FORMATS
-from clinsift.formats.jsonl import json_line, result_to_json
+from clinsift.formats.jsonl import json_line
 from clinsift.formats.output import text_output, write_csv
-from clinsift.formats.results import Results
+from clinsift.formats.results import Outputs, Results, without_failures
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
-if TYPE_CHECKING:
-    import pandas
-
 GOLD_FORMATS = ("jsonl", "cepidc")
-RESULT_FORMATS = ("jsonl", "table", "csv", "cepidc", "summary-csv", "summary-html")
-
-_FORMAT_OF_SUFFIX = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".csv": "csv",
-    ".html": "summary-html",
-    ".htm": "summary-html",
-}
 
 
 def read_documents(
@@ -75,44 +63,6 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
             _write_cepidc(annotated, cepidc.ALIGNED, stream)
 
 
-def format_for(path: Path) -> str | None:
-    return _FORMAT_OF_SUFFIX.get(path.suffix.lower())
-
-
-def write_results(results: Results, target: Path | TextIO, format: str) -> None:
-    """Write results as they come. The cepidc format answers in the layout of the input, raw or aligned."""
-    if format not in RESULT_FORMATS:
-        raise ClinsiftError(f"{format!r} is not an output format for causes. Choose from: {', '.join(RESULT_FORMATS)}.")
-    with text_output(target) as stream:
-        if format == "jsonl":
-            stream.writelines(json_line(result_to_json(result)) for result in results)
-        elif format == "csv":
-            write_csv(COLUMNS, (row.values() for row in flat_rows(results)), stream)
-        elif format == "cepidc":
-            coded = (result for result in results if isinstance(result, Annotated))
-            first = next(coded, None)
-            is_raw = first is not None and first.document.meta.get("layout") == "raw"
-            _write_cepidc(
-                chain([first] if first else [], coded), cepidc.RAW_ANSWER if is_raw else cepidc.ALIGNED, stream
-            )
-        elif format == "summary-csv":
-            write_csv(SUMMARY_COLUMNS, Summary.of(results).rows(), stream)
-        elif format == "summary-html":
-            stream.write(summary_page(Summary.of(results)))
-        else:
-            from clinsift.formats.causes.terminal import write_table
-
-            write_table(results, stream)
-
-
-def to_dataframe(results: Results) -> "pandas.DataFrame":
-    """Return a row for each certificate, in column types that can hold a missing value."""
-    import pandas
-
-    types = dict.fromkeys(COLUMNS, "string") | {"needs_review": "boolean", "lowest_score": "Float64"}
-    return pandas.DataFrame(flat_rows(results), columns=list(COLUMNS), dtype=object).astype(types)
-
-
 def _input_format(format: str | None, sources: Sequence[str | Path], encoding: str) -> str | None:
     """Check the options before anything is read. CépiDC files are CSV, told apart by their header."""
     check_encoding(encoding)
@@ -136,5 +86,34 @@ def _gold_json(annotated: Annotated[Any]) -> dict[str, Any]:
         blanks = 0 if part == "part2" else PART_I.index(line.line) - len(texts[part])
         texts[part] += [""] * blanks + [text.text]
         codes[part] += [[]] * blanks + [[cause.code for cause in line.causes if cause.code]]
-    person = {key: document.meta[key] for key in ("lang", "age", "sex") if key in document.meta}
+    person = {key: document.meta[key] for key in ("lang", "age", "sex", "patient", "date") if key in document.meta}
     return {"id": document.id, **person, **texts, "codes": codes, "underlying": record.underlying.code}
+
+
+def _write_table(results: Results, stream: TextIO) -> None:
+    from clinsift.formats.causes.terminal import write_table
+
+    write_table(results, stream)
+
+
+def _write_answers(results: Results, stream: TextIO) -> None:
+    """Answer in the CépiDC layout of the input, raw or aligned, which has no place for a failure."""
+    coded = without_failures(results)
+    first = list(islice(coded, 1))
+    is_raw = any(item.document.meta.get("layout") == "raw" for item in first)
+    _write_cepidc(chain(first, coded), cepidc.RAW_ANSWER if is_raw else cepidc.ALIGNED, stream)
+
+
+_OUTPUTS = Outputs(
+    "causes",
+    certificate_table,
+    {
+        "table": _write_table,
+        "cepidc": _write_answers,
+        "summary-csv": lambda results, stream: write_csv(SUMMARY_COLUMNS, Summary.of(results).rows(), stream),
+        "summary-html": lambda results, stream: stream.write(summary_page(Summary.of(results))),
+    },
+    dict.fromkeys((".html", ".htm"), "summary-html"),
+)
+RESULT_FORMATS, format_for = _OUTPUTS.formats, _OUTPUTS.format_for
+write_results, to_dataframe = _OUTPUTS.write, _OUTPUTS.to_dataframe

@@ -5,26 +5,23 @@ from typing import Any
 
 from clinsift.core import Failure
 from clinsift.formats.results import Results
+from clinsift.formats.tables import Table
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 # Lines below e are rare, and share its columns.
 _LINES = (*PART_I[:5], PART_II)
-COLUMNS = (
-    *(
-        "id",
-        "age",
-        "sex",
-        "underlying",
-        "underlying_title",
-        "injury",
-        "rules",
-        "needs_review",
-        "review",
-        "lowest_score",
-    ),
-    *(column for label in _LINES for column in (label, f"{label}_codes")),
-    "error",
-)
+COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("id", "age", "sex", "underlying", "underlying_title", "injury", "rules"), str),
+    "needs_review": bool,
+    "review": str,
+    "lowest_score": float,
+    **{column: str for label in _LINES for column in (label, f"{label}_codes")},
+    **dict.fromkeys(("error", "patient", "date"), str),
+}
+
+
+def certificate_table(results: Results) -> Table:
+    return Table("Certificates", list(COLUMNS.items()), (tuple(row.values()) for row in flat_rows(results)))
 
 
 def flat_rows(results: Results) -> Iterator[dict[str, Any]]:
@@ -42,8 +39,7 @@ def flat_rows(results: Results) -> Iterator[dict[str, Any]]:
                 row[column] = "; ".join(filter(None, (row[column], cell))) or None
         yield row | {
             "id": document.id,
-            "age": document.meta.get("age"),
-            "sex": document.meta.get("sex"),
+            **{key: str(document.meta[key]) for key in ("age", "sex", "patient", "date") if key in document.meta},
             "underlying": record.underlying.code,
             "underlying_title": record.underlying.title,
             "injury": record.underlying.injury,

@@ -1,41 +1,35 @@
 """Coded certificates for people to read."""
 
+from collections.abc import Iterator
 from typing import TextIO
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from clinsift.core import Failure
+from clinsift.core import Annotated
 from clinsift.formats.output import printable
 from clinsift.formats.results import Results
+from clinsift.formats.screen import print_results
 from clinsift.jobs.causes.records import CodedCertificate
 
 _WIDEST = 120
 
 
 def write_table(results: Results, stream: TextIO) -> None:
-    console = Console(file=stream, markup=False, emoji=False, highlight=False)
-    for number, result in enumerate(results):
-        if number:
-            console.print()
-        if isinstance(result, Failure):
-            console.print(Text.assemble((printable(result.id), "bold"), (f"\nError: {printable(result.error)}", "red")))
-            continue
-        document, record = result.document, result.records[0]
-        person = "".join(
-            f"  {key} {printable(str(document.meta[key]))}" for key in ("age", "sex") if key in document.meta
-        )
-        console.print(Text.assemble((printable(document.id), "bold"), (person, "dim")))
-        if any(line.causes for line in record.lines):
-            console.print(_table(record, min(console.width, _WIDEST)))
-        underlying = record.underlying
-        console.print(Text(f"Underlying cause: {underlying.code or 'none'} {underlying.title or ''}".rstrip(), "bold"))
-        for step in underlying.trace:
-            console.print(Text(f"  {step.rule:<4}{step.code or '':<6}{step.note}", "dim"))
-        for reason in record.review:
-            console.print(Text(f"! {reason}", "yellow"))
+    print_results(results, stream, _WIDEST, _show)
+
+
+def _show(result: Annotated[CodedCertificate], width: int) -> Iterator[Table | Text]:
+    record = result.records[0]
+    if any(line.causes for line in record.lines):
+        yield _table(record, width)
+    underlying = record.underlying
+    yield Text(f"Underlying cause: {underlying.code or 'none'} {underlying.title or ''}".rstrip(), "bold")
+    for step in underlying.trace:
+        yield Text(f"  {step.rule:<4}{step.code or '':<6}{printable(step.note)}", "dim")
+    for reason in record.review:
+        yield Text(f"! {printable(reason)}", "yellow")
 
 
 def _table(record: CodedCertificate, width: int) -> Table:

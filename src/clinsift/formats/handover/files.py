@@ -5,33 +5,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
-from clinsift.core import Annotated, ClinsiftError, Document, Failure, InputError
+from clinsift.core import Annotated, Document, Failure, InputError
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, walk
 from clinsift.formats import documents, gold
-from clinsift.formats import results as shared_results
-from clinsift.formats.handover import sheet, table, tokens
+from clinsift.formats.handover import table, tokens
+from clinsift.formats.handover.sheet import write_sheet
 from clinsift.formats.handover.speech import AUDIO_SUFFIXES, Transcriber
-from clinsift.formats.output import printable, text_output, write_csv
-from clinsift.formats.results import Results
-from clinsift.jobs.handover.records import SOURCE, SPEECH, Handover
-
-if TYPE_CHECKING:
-    import pandas
+from clinsift.formats.output import printable
+from clinsift.formats.results import Outputs, Results
+from clinsift.jobs.handover.records import SOURCE, SPEECH
 
 GOLD_FORMATS = ("crfpp", "jsonl", "brat", "conll")
-RESULT_FORMATS = ("jsonl", "table", "csv", "xlsx", "html", "isbar")
 
 _CRFPP_SUFFIXES = frozenset({".crfpp", ".crf", ".data", ".tsv"})
 _JSON_SUFFIXES = frozenset({".jsonl", ".ndjson"})
-_FORMAT_OF_SUFFIX = {
-    **dict.fromkeys(_JSON_SUFFIXES, "jsonl"),
-    ".csv": "csv",
-    ".xlsx": "xlsx",
-    ".html": "html",
-    ".htm": "html",
-}
 
 
 def read_documents(
@@ -115,47 +104,6 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
         gold.write_gold((Annotated(item.document, item.mentions, job="handover") for item in annotated), target, format)
 
 
-def format_for(path: Path) -> str | None:
-    return "crfpp" if path.suffix.lower() == ".crfpp" else _FORMAT_OF_SUFFIX.get(path.suffix.lower())
-
-
-def write_results(results: Results, target: Path | TextIO, format: str) -> None:
-    if format not in RESULT_FORMATS:
-        raise ClinsiftError(
-            f"{format!r} is not an output format for handovers. Choose from: {', '.join(RESULT_FORMATS)}."
-        )
-    if format == "jsonl":
-        shared_results.write_results(results, target, format)
-    elif format == "xlsx":
-        if not isinstance(target, Path):
-            raise ClinsiftError("XLSX is binary. Name a file for it, as in --output ward.xlsx.")
-        table.write_xlsx(_filled(results), target)
-    else:
-        with text_output(target) as stream:
-            if format == "csv":
-                write_csv(*table.ward_table(_filled(results)), stream)
-            elif format == "table":
-                from clinsift.formats.handover.terminal import write_table
-
-                write_table(_filled(results), stream)
-            else:
-                sheet.write_sheet(_filled(results), stream, isbar=format == "isbar")
-
-
-def to_dataframe(results: Results) -> "pandas.DataFrame":
-    """Return the ward table, with a row for each patient."""
-    return table.to_dataframe(_filled(results))
-
-
-def _filled(results: Results) -> Iterator[Handover | Failure]:
-    for result in results:
-        if not isinstance(result, Handover | Failure):
-            raise ClinsiftError(
-                "Only extracted handovers have a form to show. Write annotations in an annotation format."
-            )
-        yield result
-
-
 def _check_gold_format(format: str) -> None:
     if format not in GOLD_FORMATS:
         raise InputError(f"{format!r} is not a handover annotation format. Choose from: {', '.join(GOLD_FORMATS)}.")
@@ -171,3 +119,19 @@ def _transcribed(path: Path, name: str, transcriber: Transcriber) -> Document | 
         return Document(id, transcriber.transcribe(path), meta={SOURCE: SPEECH})
     except InputError as error:
         return Failure(id, printable(str(error)))
+
+
+def _write_table(results: Results, stream: TextIO) -> None:
+    from clinsift.formats.handover.terminal import write_table
+
+    write_table(results, stream)
+
+
+_OUTPUTS = Outputs(
+    "handover",
+    table.ward_table,
+    {"table": _write_table, "html": write_sheet, "isbar": partial(write_sheet, isbar=True)},
+    {".crfpp": "crfpp"},
+)
+RESULT_FORMATS, format_for = _OUTPUTS.formats, _OUTPUTS.format_for
+write_results, to_dataframe = _OUTPUTS.write, _OUTPUTS.to_dataframe

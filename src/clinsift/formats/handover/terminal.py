@@ -1,16 +1,17 @@
 """Filled forms for people to read in a terminal."""
 
-from typing import TextIO
+from collections.abc import Iterator
+from typing import Any, TextIO
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from clinsift.core import Failure
-from clinsift.formats.handover.table import Results
-from clinsift.formats.handover.wording import patient_title, questions, sections, value_text
+from clinsift.core import Annotated
+from clinsift.formats.handover.wording import filled, patient_title, questions, sections, value_text
 from clinsift.formats.output import printable
+from clinsift.formats.results import Results
+from clinsift.formats.screen import print_results
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.records import FieldValue, HandoverForm
 
@@ -18,19 +19,16 @@ _WIDEST = 110
 
 
 def write_table(results: Results, stream: TextIO) -> None:
-    console = Console(file=stream, markup=False, emoji=False, highlight=False)
-    for result in results:
-        if isinstance(result, Failure):
-            console.print(
-                Text.assemble((printable(result.id), "bold"), (f"\nError: {printable(result.error)}\n", "red"))
-            )
-            continue
-        name = Text(printable(result.document.id), "dim")
-        if not result.records:
-            console.print(name, Text("Nothing was said.\n"))
-        for record in result.records:
-            console.print(Text(printable(patient_title(result.form, record)), "bold"), name)
-            console.print(_table(result.form, record, min(console.width, _WIDEST)), "")
+    print_results(results, stream, _WIDEST, _show)
+
+
+def _show(result: Annotated[Any], width: int) -> Iterator[Table | Text]:
+    form = filled(result).form
+    if not result.records:
+        yield Text("Nothing was said.", "dim")
+    for record in result.records:
+        yield Text(printable(patient_title(form, record)), "bold")
+        yield _table(form, record, width)
 
 
 def _table(form: Form, record: HandoverForm, width: int) -> Table:

@@ -1,19 +1,37 @@
 """How a filled form reads, in every layout."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from clinsift.core import Annotated, ClinsiftError
 from clinsift.formats.regimen import regimen_text
+from clinsift.formats.tables import CHECK_MARK
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.form import ISBAR, Field, Form
-from clinsift.jobs.handover.records import FieldValue, HandoverForm
+from clinsift.jobs.handover.records import NONE_KNOWN, FieldValue, Handover, HandoverForm
 
-CHECK = "check"
+# What the allergy field says when it names no allergy.
+_NO_ALLERGEN = ("no known", "not allergic to", "not established")
 
 
 class Row(NamedTuple):
     field: Field
     values: tuple[FieldValue, ...]
+
+
+def filled(result: Annotated[Any]) -> Handover:
+    if not isinstance(result, Handover):
+        raise ClinsiftError("Only extracted handovers have a form to show. Write annotations in an annotation format.")
+    return result
+
+
+def values_of(form: Form, record: HandoverForm, role: str) -> tuple[FieldValue, ...]:
+    return record.fields.get(form.by_role[role].tag, ()) if role in form.by_role else ()
+
+
+def allergens(form: Form, record: HandoverForm) -> list[FieldValue]:
+    values = () if record.allergy_status == NONE_KNOWN else values_of(form, record, tags.ALLERGY)
+    return [value for value in values if not value.value.lower().startswith(_NO_ALLERGEN)]
 
 
 def value_text(value: FieldValue) -> str:
@@ -24,14 +42,14 @@ def value_text(value: FieldValue) -> str:
 
 
 def cell_text(values: tuple[FieldValue, ...]) -> str:
-    return "; ".join(value_text(value) + f" [{CHECK}]" * value.needs_review for value in values)
+    return "; ".join(value_text(value) + CHECK_MARK * value.needs_review for value in values)
 
 
 def patient_title(form: Form, record: HandoverForm) -> str:
     """Return a line such as "Bed 4 · Ada Lovell · 71 · female". A value to check has a question mark."""
 
     def first(role: str, prefix: str = "") -> str:
-        values = record.fields.get(form.by_role[role].tag, ()) if role in form.by_role else ()
+        values = values_of(form, record, role)
         return prefix + values[0].value + "?" * values[0].needs_review if values else ""
 
     name = f"{first(tags.GIVEN_NAMES)} {first(tags.LAST_NAME)}".strip()

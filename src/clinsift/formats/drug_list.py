@@ -1,0 +1,90 @@
+"""Where each drug stands at the end of a note: what the exports are made from."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from clinsift.core import Annotated
+from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
+
+if TYPE_CHECKING:
+    from clinsift.jobs.handover.records import FieldValue
+
+ALLERGY, OTHER_PERSON = "allergy", "other_person"
+
+# SNOMED CT. "Enteral" is left as text, because the tube is not recorded.
+ROUTE_CODES = {
+    "oral": "26643006", "intravenous": "47625008", "intramuscular": "78421000", "subcutaneous": "34206005",
+    "sublingual": "37839007", "buccal": "54471007", "rectal": "37161004", "vaginal": "16857009", "topical": "6064005",
+    "transdermal": "45890007", "inhaled": "447694001", "nasal": "46713006", "ophthalmic": "54485002",
+    "otic": "10547007", "intrathecal": "72607000", "epidural": "404820008", "intraarticular": "12130007",
+    "intravitreal": "418401004", "intradermal": "372464004", "intraperitoneal": "38239002",
+    "intraosseous": "417255000",
+}  # fmt: skip
+
+
+def drug_list(result: Annotated[Any]) -> list[ReconciledDrug]:
+    """The reconciled drugs, then each allergy and each drug of someone else, which reconciling hides or leaves out."""
+    own = [drug for drug in result.reconciled if drug.status != ALLERGY]
+    covered = {position for drug in result.reconciled for position in drug.records}
+    rest = [at for at, event in enumerate(result.records) if event.status == ALLERGY or at not in covered]
+    # An allergy that ends a drug which the note also lists has its doubt in the reconciled drug alone.
+    doubts = {identity(drug): drug.review for drug in result.reconciled if drug.status == ALLERGY}
+    return own + [
+        _doubted(drug, doubts.get(identity(drug), ())) if drug.status == ALLERGY else drug
+        for drug in _merged(result.records, rest)
+    ]
+
+
+def handover_drugs(values: Sequence["FieldValue"], doubts: Sequence[str]) -> list[ReconciledDrug]:
+    """One patient's medicines, with the `doubts` about the whole form. Their `records` are positions in `values`."""
+    events: list[Any] = [
+        value.medication and replace(value.medication, needs_review=value.needs_review, review=value.review)
+        for value in values
+    ]
+    return [_doubted(drug, doubts) for drug in _merged(events, [at for at, event in enumerate(events) if event])]
+
+
+def identity(drug: MedicationEvent | ReconciledDrug) -> str:
+    return " + ".join(sorted(drug.ingredients)) or drug.drug.lower()
+
+
+def _merged(events: Sequence[MedicationEvent], positions: Sequence[int]) -> list[ReconciledDrug]:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for at in positions:
+        groups[identity(events[at]), events[at].status in (ALLERGY, OTHER_PERSON) and events[at].status].append(at)
+    return [_drug([events[at] for at in group], group) for group in groups.values()]
+
+
+def _drug(events: Sequence[MedicationEvent], positions: Sequence[int]) -> ReconciledDrug:
+    """The last mention with a cue decides. Without the note's sections, any disagreement is a doubt."""
+    last = ([event for event in events if event.status_cues] or events)[-1]
+    dosed = [event for event in events if event.dosage]
+    # The dose from before a change is not the new dose.
+    shown = last if last.dosage or last.status == "changed" or not dosed else dosed[-1]
+    drug = ReconciledDrug(
+        drug=last.drug,
+        names=tuple(dict.fromkeys(event.drug for event in events)),
+        ingredients=last.ingredients,
+        codes=last.codes,
+        status=last.status,
+        taking=last.taking,
+        missed_doses=any(event.missed_doses for event in events),
+        reasons=tuple(dict.fromkeys(reason for event in events for reason in event.reasons)),
+        dosage=shown.dosage,
+        daily_dose=shown.daily_dose,
+        needs_review=last.needs_review or shown.needs_review,
+        review=tuple(dict.fromkeys((*last.review, *shown.review))),
+        records=tuple(positions),
+    )
+    conflicts = {
+        "mentions disagree on whether it is taken": last.status not in ("stopped", "held")
+        and len({event.taking for event in events}) > 1,
+        "conflicting doses": last.status != "changed" and len({event.dosage for event in dosed}) > 1,
+    }
+    return _doubted(drug, [why for why, holds in conflicts.items() if holds])
+
+
+def _doubted(drug: ReconciledDrug, doubts: Sequence[str]) -> ReconciledDrug:
+    return replace(drug, needs_review=True, review=tuple(dict.fromkeys((*drug.review, *doubts)))) if doubts else drug

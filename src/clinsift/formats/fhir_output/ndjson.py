@@ -1,0 +1,57 @@
+"""A batch as NDJSON, with a resource on each line."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any, TextIO
+
+from clinsift.core import Annotated, Failure
+from clinsift.formats.dates import check_date_order, read_date
+from clinsift.formats.fhir_output.causes import cause_resources
+from clinsift.formats.fhir_output.elements import Element, Source, pruned
+from clinsift.formats.fhir_output.handover import handover_resources
+from clinsift.formats.fhir_output.medications import medication_resources
+from clinsift.formats.handover.wording import filled
+from clinsift.formats.jsonl import json_line
+from clinsift.formats.output import Omissions
+from clinsift.formats.results import Results
+from clinsift.formats.seen import Seen, digest
+
+
+def write_fhir(results: Results, stream: TextIO, date_order: str | None) -> None:
+    """A failed document, or a date that cannot be used, gives an OperationOutcome."""
+    check_date_order(date_order)
+    omissions = Omissions()
+    with closing(Seen()) as seen:
+        for result in results:
+            if isinstance(result, Failure):
+                source = Source(result.id, (result.error, result.id, seen.count(result.id, result.error)))
+                resources = [_outcome(source, "error", "processing", result.error)]
+            else:
+                resources = _document(result, seen, date_order, omissions)
+            stream.writelines(json_line(pruned(resource)) for resource in resources)
+    omissions.warn()
+
+
+def _document(result: Annotated[Any], seen: Seen, date_order: str | None, omissions: Omissions) -> list[Element]:
+    document = result.document
+    patient, written = (str(document.meta.get(key) or "").strip() for key in ("patient", "date"))
+    date = read_date(written, date_order)
+    # Ids repeat from one export of an archive to the next, so they alone do not tell documents apart.
+    key = digest(result.job, document.id, patient, written, document.section, document.text)
+    source = Source(document.id, (key, seen.count(key)), patient, date.iso)
+    resources = list(_resources(result, source))
+    if resources and written and not date.iso:
+        omissions.add(f"Documents exported without their date, because {date.fault}", document.id)
+        resources.append(_outcome(source, "warning", "value", f"{date.fault}."))
+    return resources
+
+
+def _resources(result: Annotated[Any], source: Source) -> Iterable[Element]:
+    if result.job == "handover":
+        return handover_resources(filled(result), source)
+    return (cause_resources if result.job == "causes" else medication_resources)(result, source)
+
+
+def _outcome(source: Source, severity: str, code: str, text: str) -> Element:
+    issue = {"severity": severity, "code": code, "diagnostics": f"Document {source.id}: {text}"}
+    return source.resource("OperationOutcome", None) | {"issue": [issue]}

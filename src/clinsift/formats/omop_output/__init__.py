@@ -1,0 +1,1 @@
+"""Results as OMOP CDM 5.4 tables."""
