@@ -4,8 +4,6 @@ import csv
 import re
 import shutil
 import tempfile
-import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -105,22 +103,6 @@ def new_folder(path: Path) -> Iterator[Path]:
             scratch.rename(target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-
-
-class Omissions:
-    """Counts what a format could not hold, to give one warning for each cause."""
-
-    def __init__(self) -> None:
-        self._counts = Counter[str]()
-        self._first: dict[str, str] = {}
-
-    def add(self, cause: str, id: str) -> None:
-        self._counts[cause] += 1
-        self._first.setdefault(cause, id)
-
-    def warn(self, advice: str = "") -> None:
-        for cause, count in self._counts.items():
-            warnings.warn(f"{cause}: {count:,} (first: {printable(self._first[cause])}).{advice}", stacklevel=2)
 
 
 class FileNames:

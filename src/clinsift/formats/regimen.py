@@ -75,7 +75,9 @@ def _length(low: float, high: float | None, unit: str | None) -> str:
 def _plural(noun: str, count: float) -> str:
     if count <= 1:
         return noun
-    return f"{noun[:-1]}ies" if noun.endswith("y") and noun[-2:] != "ay" else noun + ("es" if noun[-1] in "hs" else "s")
+    if noun.endswith("y") and noun[-2:] != "ay":
+        return f"{noun[:-1]}ies"
+    return noun + ("es" if noun.endswith(("ch", "sh", "s")) else "s")
 
 
 def _range(low: float, high: float | None) -> str:

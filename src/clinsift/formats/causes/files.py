@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TextIO, cast
 
 from clinsift.core import Annotated, Document, Failure, InputError
-from clinsift.files.text import DEFAULT_ENCODING, check_encoding
+from clinsift.files.text import DEFAULT_ENCODING
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.certificates import Reader
 from clinsift.formats.causes.columns import certificate_columns
@@ -14,7 +14,6 @@ from clinsift.formats.causes.rows import certificate_table
 from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
 from clinsift.formats.causes.summary import Summary
 from clinsift.formats.causes.summary_page import summary_page
-from clinsift.formats.documents import INPUT_FORMATS
 from clinsift.formats.jsonl import json_line
 from clinsift.formats.output import text_output, write_csv
 from clinsift.formats.results import Outputs, Results, without_failures
@@ -32,9 +31,7 @@ def read_documents(
     encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[Document | Failure]:
     """Yield the certificates of each source lazily and in order, with a Failure for each that cannot be read."""
-    reader = Reader(
-        certificate_columns(text_column, id_column), _input_format(input_format, sources, encoding), encoding
-    )
+    reader = Reader(certificate_columns(text_column, id_column), input_format, encoding)
     return cast(Iterator[Document | Failure], reader.read(sources))
 
 
@@ -42,7 +39,7 @@ def read_gold(
     sources: Sequence[str | Path], *, format: str | None = None, encoding: str = DEFAULT_ENCODING
 ) -> list[Annotated[Any]]:
     """Read coded certificates, with their codes as written. Any fault is an InputError."""
-    reader, gold = Reader(certificate_columns(), _input_format(format, sources, encoding), encoding, gold=True), []
+    reader, gold = Reader(certificate_columns(), format, encoding, gold=True), []
     for item in reader.read(sources):
         if not isinstance(item, Annotated):
             raise InputError(item.error if isinstance(item, Failure) else f"{item.id}: plain text holds no codes.")
@@ -61,16 +58,6 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
             stream.writelines(json_line(_gold_json(item)) for item in annotated)
         else:
             _write_cepidc(annotated, cepidc.ALIGNED, stream)
-
-
-def _input_format(format: str | None, sources: Sequence[str | Path], encoding: str) -> str | None:
-    """Check the options before anything is read. CépiDC files are CSV, told apart by their header."""
-    check_encoding(encoding)
-    if "" in sources:
-        raise InputError("An input path is empty. Name a file or a folder, or - for standard input.")
-    if format is not None and format.lower() not in (*INPUT_FORMATS, "cepidc"):
-        raise InputError(f"{format!r} is not an input format. Choose from: {', '.join(INPUT_FORMATS)}, cepidc.")
-    return format and format.lower().replace("cepidc", "csv")
 
 
 def _write_cepidc(annotated: Iterable[Annotated[Any]], header: Sequence[str], stream: TextIO) -> None:

@@ -1,5 +1,7 @@
 """A batch as NDJSON, with a resource on each line."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Any, TextIO
@@ -12,7 +14,6 @@ from clinsift.formats.fhir_output.handover import handover_resources
 from clinsift.formats.fhir_output.medications import medication_resources
 from clinsift.formats.handover.wording import filled
 from clinsift.formats.jsonl import json_line
-from clinsift.formats.output import Omissions
 from clinsift.formats.results import Results
 from clinsift.formats.seen import Seen, digest
 
@@ -20,19 +21,20 @@ from clinsift.formats.seen import Seen, digest
 def write_fhir(results: Results, stream: TextIO, date_order: str | None) -> None:
     """A failed document, or a date that cannot be used, gives an OperationOutcome."""
     check_date_order(date_order)
-    omissions = Omissions()
+    undated = Counter[str]()
     with closing(Seen()) as seen:
         for result in results:
             if isinstance(result, Failure):
                 source = Source(result.id, (result.error, result.id, seen.count(result.id, result.error)))
                 resources = [_outcome(source, "error", "processing", result.error)]
             else:
-                resources = _document(result, seen, date_order, omissions)
+                resources = _document(result, seen, date_order, undated)
             stream.writelines(json_line(pruned(resource)) for resource in resources)
-    omissions.warn()
+    for fault, count in undated.items():
+        warnings.warn(f"Documents exported without their date: {count:,}, because {fault}.", stacklevel=2)
 
 
-def _document(result: Annotated[Any], seen: Seen, date_order: str | None, omissions: Omissions) -> list[Element]:
+def _document(result: Annotated[Any], seen: Seen, date_order: str | None, undated: Counter[str]) -> list[Element]:
     document = result.document
     patient, written = (str(document.meta.get(key) or "").strip() for key in ("patient", "date"))
     date = read_date(written, date_order)
@@ -41,7 +43,7 @@ def _document(result: Annotated[Any], seen: Seen, date_order: str | None, omissi
     source = Source(document.id, (key, seen.count(key)), patient, date.iso)
     resources = list(_resources(result, source))
     if resources and written and not date.iso:
-        omissions.add(f"Documents exported without their date, because {date.fault}", document.id)
+        undated[str(date.fault)] += 1
         resources.append(_outcome(source, "warning", "value", f"{date.fault}."))
     return resources
 

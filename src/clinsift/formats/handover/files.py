@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from clinsift.core import Annotated, Document, Failure, InputError
-from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, walk
+from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, walk
 from clinsift.formats import documents, gold
 from clinsift.formats.handover import table, tokens
 from clinsift.formats.handover.sheet import write_sheet
@@ -80,13 +80,13 @@ def read_gold(
                 file
                 for file in files
                 if format in (None, "jsonl")
-                and file.suffix.lower() in _JSON_SUFFIXES
+                and suffix_of(file) in _JSON_SUFFIXES
                 and tokens.holds_tokens(file, encoding)
             ]
             own = [item for file in token_files for item in tokens.read_token_lines(file, encoding)]
             if not own and format in (None, "crfpp"):
                 is_named = format == "crfpp" and files == [source]
-                column_files = [file for file in files if is_named or file.suffix.lower() in _CRFPP_SUFFIXES]
+                column_files = [file for file in files if is_named or suffix_of(file) in _CRFPP_SUFFIXES]
                 own = [item for file in column_files for item in tokens.read_crfpp(file, encoding)]
             if not own and format == "crfpp":
                 raise InputError(f"{source}: holds no CRF++ columns.")

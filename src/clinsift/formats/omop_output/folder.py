@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
@@ -14,7 +15,7 @@ from clinsift.formats.dates import check_date_order, read_date
 from clinsift.formats.omop_output.athena import Concepts
 from clinsift.formats.omop_output.cdm import COLUMNS, DEATH, DRUG_EXPOSURE, LARGEST_INTEGER, LENGTHS, NOTE_NLP, Row
 from clinsift.formats.omop_output.rows import FIXED_CODES, rows_of
-from clinsift.formats.output import Omissions, csv_writer, new_folder, shortened, spreadsheet_text
+from clinsift.formats.output import csv_writer, new_folder, shortened, spreadsheet_text
 from clinsift.formats.results import Results
 from clinsift.formats.seen import Seen
 
@@ -39,17 +40,18 @@ def write_omop(results: Results, target: Path | TextIO, athena: Path | None, dat
                 batch.add_failure(result)
             else:
                 batch.add(result, rows_of(result, concepts))
-    batch.omissions.warn(f" See {target / LEFT_OUT}.csv.")
+    for (what, why), count in batch.left_out.items():
+        warnings.warn(f"{what} left out: {count:,}, because {why}. See {LEFT_OUT}.csv in the folder.", stacklevel=2)
 
 
 class _Batch:
     def __init__(self, writers: Mapping[str, WriteRow], seen: Seen, date_order: str | None) -> None:
         self.writers, self.seen, self.date_order = writers, seen, date_order
-        self.omissions, self.written = Omissions(), Counter[str]()
+        self.left_out, self.written = Counter[tuple[str, str]](), Counter[str]()
         self.run = {"nlp_system": f"clinsift {__version__}", "nlp_date": date.today()}
 
     def add_failure(self, failure: Failure) -> None:
-        self.omissions.add("Documents that failed", failure.id)
+        self.left_out["Documents", "they failed"] += 1
         self.writers[LEFT_OUT]((failure.id, None, None, None, failure.error, None))
 
     def add(self, result: Annotated[Any], rows: Iterable[Row]) -> None:
@@ -64,7 +66,7 @@ class _Batch:
                 reason = "the person has an earlier certificate"
             cells = cells | (self.run if table == NOTE_NLP else _dates(table, cells, day))
             if reason:
-                self.omissions.add(f"{table} rows left out because {reason}", document.id)
+                self.left_out[f"{table} rows", reason] += 1
                 known = {name: cells[name] for name in COLUMNS[table] if cells.get(name) not in (None, "")}
                 row = json.dumps(known, ensure_ascii=False, default=str)
                 self.writers[LEFT_OUT]((document.id, meta.get("patient"), meta.get("date"), table, reason, row))
