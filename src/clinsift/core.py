@@ -100,6 +100,12 @@ class Annotated(Generic[R]):
     reconciled: tuple[Any, ...] = ()
     job: str = "medications"
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from clinsift.formats.report.page import notebook_html
+
+        return notebook_html(self)
+
 
 Progress = Callable[[int, int], None]  # called with the steps done and the most there can be
 
