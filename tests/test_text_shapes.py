@@ -131,7 +131,7 @@ def test_causes(models, shape):
 
 
 PIECES = [
-    *"Bed four 12 Ann Moore Dr Lee she is allergic to on aspirin 5 mg daily no sepsis due and lung cancer Ia) II)".split(),
+    *"Bed four 12 Ann Moore Dr Lee she is allergic to on aspirin 5 mg daily no sepsis due and cancer Ia) II)".split(),
     *("came in with pneumonia and a long history of heart failure", ".", ",", "-", "?", "*", "1.", "(", "/", "²"),
     *("\n", "\r\n", "\r", "😀", "👩\u200d⚕️", "İ", "\xad", "\u200b", "\ufeff", "\xa0", "\u2028", "e\u0301"),
 ]
