@@ -8,6 +8,7 @@ import pytest
 
 import clinsift
 from clinsift.formats.causes import files, importers
+from clinsift.formats.causes.certificates import certificates_from_lines
 from clinsift.jobs.causes.certificate import certificate, lines_of
 from clinsift.jobs.causes.relations import Relations
 from clinsift.jobs.causes.underlying import select_underlying
@@ -188,3 +189,31 @@ def test_a_certificate_carries_its_patient_and_date_of_death(tmp_path, name, con
 def test_a_column_of_codes_is_not_line_e(tmp_path):
     (document,) = read(tmp_path / "a.csv", "id,text,code\n1,stroke,I64\n")
     assert layout(document) == [("Ia", "stroke")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("DocID;YearCoded;LineID;RawText\n1;;1;a\n1;2020;2;b\n", "YearCoded"),
+        ("id,age,Ia\n,years,\n", "neither an id nor a cause"),
+    ],
+)
+def test_rows_that_are_no_certificate_of_their_own(tmp_path, content, cause):
+    (failure,) = read(tmp_path / "a.csv", content)
+    assert cause in failure.error
+
+
+def test_an_excel_error_is_not_an_empty_line(tmp_path):
+    pandas.DataFrame({"Ia": ["sepsis"], "Ib": ["#NAME?"]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert "is an error" in read(tmp_path / "a.xlsx")[0].error
+
+
+def test_a_result_needs_its_relation(tmp_path):
+    (tmp_path / "t.csv").write_text("code,other,result\nI48,I63,=\n")
+    with pytest.raises(clinsift.InputError, match="relation must be"):
+        importers.import_tables(tmp_path / "t.csv")
+
+
+def test_lines_in_memory_read_as_a_file_does():
+    path = EXAMPLES / "certificates.jsonl"
+    assert list(certificates_from_lines(path.read_text(encoding="utf-8").splitlines(), path.name)) == read(path)

@@ -116,4 +116,5 @@ def test_a_document_whose_text_is_out_of_reach_fails(read, body, cause):
 
 def test_a_certificate_below_its_title(read):
     rows = row(paragraph("Ia"), paragraph("sepsis")) + row(paragraph("II"), paragraph("COPD"))
-    assert read(paragraph("Cause of death") + f"<w:tbl>{rows}</w:tbl>", job="causes").text == "Ia\tsepsis\nII\tCOPD"
+    form = paragraph("Deaths") + f"<w:tbl>{rows}</w:tbl>"
+    assert read(form, job="causes").text == "      \nIa\tsepsis\nII\tCOPD"

@@ -40,15 +40,13 @@ def read_parquet(path: Path, columns: Columns, encoding: str) -> Iterator[Record
 
 def _rows(table: Any, names: set[str], path: Path) -> Iterator[dict[str, Any]]:
     groups = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
-    too_far = InputError(f"{path}: {EXPANDS_TOO_FAR}. If it is sound, save it without compression, or as CSV.")
-    if expands_too_far(_ROW_BYTES * sum(group.num_rows for group in groups), path.stat().st_size):
-        raise too_far
+    # Only the sizes of whole groups are used: asking for a damaged column's makes pyarrow end the process.
+    largest = max((group.total_byte_size for group in groups), default=0)
+    size = max(_ROW_BYTES * sum(group.num_rows for group in groups), largest if largest > _BATCH_BYTES else 0)
+    if expands_too_far(size, path.stat().st_size):
+        raise InputError(f"{path}: {EXPANDS_TOO_FAR}. If it is sound, save it without compression, or as CSV.")
     for index, group in enumerate(groups):
-        chunks = [chunk for chunk in map(group.column, range(group.num_columns)) if chunk.path_in_schema in names]
-        size = sum(chunk.total_uncompressed_size for chunk in chunks)
-        if size > _BATCH_BYTES and expands_too_far(size, sum(chunk.total_compressed_size for chunk in chunks)):
-            raise too_far
         # A value is stored once however many rows have it, so each row may be as large as its whole group.
-        batch_rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(size, 1)))
+        batch_rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(group.total_byte_size, 1)))
         for batch in table.iter_batches(batch_rows, [index], sorted(names), use_threads=False):
             yield from batch.to_pylist()

@@ -40,6 +40,10 @@ def read_documents(
     return _NoteReader(note_columns(text_column, id_column), input_format, encoding).read(sources)
 
 
+def notes_from_lines(lines: Iterable[str], name: str) -> Iterator[Item]:
+    return _NoteReader(note_columns(None, None), None, DEFAULT_ENCODING).read_json_lines(lines, name)
+
+
 class _NoteReader(SourceReader[Document]):
     def from_text(self, document: Document) -> Document:
         return document

@@ -4,7 +4,7 @@ import io
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -90,6 +90,11 @@ class SourceReader(ABC, Generic[T]):
             if str(source) != "-" and text_files.is_folder(Path(source)) and not any(self._files_in(Path(source))):
                 raise InputError(f"{source}: the folder holds no notes. Hidden and annotation files do not count.")
         return chain.from_iterable(self._source(source, format) for source in sources)
+
+    def read_json_lines(self, lines: Iterable[str], name: str) -> Iterator[T | Failure]:
+        """Read lines that are already in memory, exactly as those of a JSONL file called `name`."""
+        ended = (line.rstrip("\n") + "\n" for line in lines)
+        return _guarded(self._lines(ended, Source(Path(name), name, "jsonl")), name)
 
     def _files_in(self, folder: Path) -> Iterator[Path]:
         return (path for path in text_files.walk(folder) if not self.is_companion(path))

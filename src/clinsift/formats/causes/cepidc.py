@@ -29,6 +29,7 @@ _LINES_FILE = re.compile("CausesBrutes", re.IGNORECASE)
 _PEOPLE_FILE, _CODES_FILE = "Ident", "CausesCalculees"
 _PART_I_LINES = 4
 _NULL = "NULL"
+_YEARS = re.compile(r"\d{4} \d{4}")  # a DocID may come again in another year
 
 Values = Mapping[str, str | None]
 
@@ -67,6 +68,9 @@ def _certificates(records: Iterator[Record]) -> Iterator[tuple[tuple[str, str], 
         if not key[0]:
             broken = fault or f"{rows[0].place}: has no DocID."
             held = (held[0], held[1], held[2] or broken) if held else (key, rows, broken)
+            continue
+        if held and held[0] != key and held[0][0] == key[0] and not _YEARS.fullmatch(f"{held[0][1]} {key[1]}"):
+            held = held[0], held[1], f"{rows[0].place}: its YearCoded differs from the row above. Write years as 2020."
             continue
         if held and held[0] != key:
             yield held

@@ -1,25 +1,27 @@
 """Certificates, with whatever codes stand beside them, from JSONL, tables and text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, Failure
 from clinsift.files.json_lines import LONE_SURROGATE, JsonObject
 from clinsift.files.tables import HEADER_ROWS, Record, label_text
-from clinsift.files.text import TOO_LONG, has_surrogates
+from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG, has_surrogates
 from clinsift.formats.causes import cepidc
-from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES
+from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES, certificate_columns
 from clinsift.formats.causes.entry import Entry, EntryLine
 from clinsift.formats.sources import JSON_OPENING, Source, SourceReader, piped_headings
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
+
+_LINE_ROLES = (*PART_I, *PART_II_ROLES)
 
 Certificate = Document | Annotated[Any]
 
@@ -42,7 +44,7 @@ class Reader(SourceReader[Certificate]):
     def from_text(self, document: Document) -> Document:
         # The date of a document is not the date of death.
         meta = {key: value for key, value in document.meta.items() if key != "date"}
-        return replace(document, text=_below_title(document.text), meta=meta)
+        return replace(document, text=_without_title(document.text), meta=meta)
 
     def from_table(self, records: Iterator[Record], source: Source) -> Iterator[Certificate | Failure]:
         number = 0
@@ -55,8 +57,10 @@ class Reader(SourceReader[Certificate]):
             if _is_total(values):
                 continue
             number += 1
-            if source.format == "xlsx" and any(values.get(role, "") is None for role in (*PART_I, *PART_II_ROLES)):
+            if source.format == "xlsx" and any(values.get(role, "") is None for role in _LINE_ROLES):
                 fault = fault or "one of its lines is an error or a formula without a value. Fill it in."
+            if "id" in values and not any(label_text(values.get(role)) for role in ("id", *_LINE_ROLES)):
+                fault = fault or "has neither an id nor a cause. Remove the row, or fill it in."
             yield self._certificate(place, values, fault, f"{source.name}:{number}")
 
     def from_object(self, item: JsonObject, default_id: str) -> Certificate | Failure:
@@ -82,14 +86,18 @@ class Reader(SourceReader[Certificate]):
             return Failure(id, f"{place}: {error}")
 
 
-def _below_title(text: str) -> str:
-    """Return the form from line Ia on, if it has only labelled lines from there and none above."""
-    start = 0
-    for line in text.split("\n", HEADER_ROWS)[:HEADER_ROWS]:
-        if any(own.start for own in lines_of(Document("", line))):
-            form = lines_of(Document("", text[start:]))
-            return text[start:] if text[:start].strip() and form[0].label == FIRST_LINE and form[0].start else text
-        start += len(line) + 1
+def certificates_from_lines(lines: Iterable[str], name: str) -> Iterator[Document | Failure]:
+    reader = Reader(certificate_columns(), None, DEFAULT_ENCODING)
+    return cast(Iterator[Document | Failure], reader.read_json_lines(lines, name))
+
+
+def _without_title(text: str) -> str:
+    """Blank out what stands above the label of line Ia, which keeps the offsets."""
+    lines = text.split("\n", HEADER_ROWS)
+    for at, line in enumerate(lines[:HEADER_ROWS]):
+        if labels := [own.label for own in lines_of(Document("", line)) if own.start]:
+            blanks = [" " * len(above) for above in lines[:at]]
+            return "\n".join(blanks + lines[at:]) if labels == [FIRST_LINE] else text
     return text
 
 

@@ -67,7 +67,8 @@ def import_tables(path: str | Path, *, release: str | None = None, encoding: str
     """Read decision tables. A term's name is the codes; its ingredients are the relation, others and result."""
     grouped: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for place, values, _ in read_sound_table(Path(path), _TABLES, encoding):
-        relation = (values.get("relation") or "due_to").strip().lower().replace(" ", "_")
+        usual = "" if (values.get("result") or "").strip() else "due_to"  # which has no result
+        relation = (values.get("relation") or usual).strip().lower().replace(" ", "_")
         if relation not in IMPORTED_RELATIONS:
             raise InputError(f"{place}: the relation must be one of {', '.join(IMPORTED_RELATIONS)}.")
         others = "" if relation == "instead" else _ranges(values.get("other"), place)
