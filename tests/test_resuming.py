@@ -230,6 +230,21 @@ def test_the_command_resumes_after_a_signal(name, archive, run, tmp_path):
     assert (content(tmp_path), target.stat().st_mode & 0o777) == ({"out.jsonl": expected}, 0o600)
 
 
+def test_a_killed_workbook_leaves_no_temporary_file(archive, run, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    command = [*COMMAND, "-", "--output", tmp_path / "out.xlsx", "--workers", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, encoding="utf-8") as process:
+        process.stdin.write("".join(archive[0].read_text().splitlines(keepends=True)[:2100]))
+        process.stdin.flush()
+        while not any(tmp_path.rglob("openpyxl.*")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.kill()
+    run("extract", "medications", "-", "-o", tmp_path / "out.xlsx", stdin="aspirin")
+    assert {path.name for path in tmp_path.rglob("*")} == {"temporary", "out.xlsx"}
+
+
 def test_a_second_run_on_one_output_is_refused(archive, run, tmp_path):
     (notes, expected), target = archive, tmp_path / "out.jsonl"
     with under_way(notes, target) as process:

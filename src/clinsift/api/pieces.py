@@ -16,7 +16,7 @@ from clinsift.formats.decoding import result_from_json
 from clinsift.formats.output import new_file, text_output
 
 # The formats whose pieces can be joined as they are. For any other, the pieces are JSON lines.
-JOINABLE = {"medications": ("jsonl", "csv", "parquet"), "handover": ("jsonl",), "causes": ("jsonl", "csv")}
+JOINABLE = {"medications": ("jsonl", "csv", "parquet"), "handover": ("jsonl",), "causes": ("jsonl", "csv", "parquet")}
 _ROW_GROUP = 10_000
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,7 +26,11 @@ def extract(
     model: ModelName,
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Text files, folders, JSONL, CSV, XLSX, Parquet, or - for stdin."),
+        typer.Argument(
+            metavar="INPUT...",
+            help="Folders, or files of text, DOCX, JSON, FHIR, CSV, XLSX or Parquet. "
+            "Text formats may be in gzip. - is stdin.",
+        ),
     ],
     lang: Lang = None,
     format: Annotated[
@@ -34,8 +38,8 @@ def extract(
         typer.Option(
             "--format",
             "-f",
-            help="table, jsonl, csv, or another of the job's formats. By default the output's suffix decides; "
-            "a terminal gets a table and a pipe gets jsonl.",
+            help="table, jsonl, csv, xlsx, parquet, html, fhir, omop (a folder), or another of the job's formats. "
+            "By default the output's suffix decides; a terminal gets a table and a pipe gets jsonl.",
         ),
     ] = None,
     output: Annotated[
@@ -45,6 +49,10 @@ def extract(
     reconciled: Annotated[
         bool, typer.Option("--reconciled", help="For medications: a row per drug, not per mention.")
     ] = False,
+    athena: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For omop: Athena's vocabulary files, for concept ids.")
+    ] = None,
+    date_order: Annotated[str | None, typer.Option(help="For fhir and omop: whether 01/02/2024 is dmy or mdy.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=60, help="Processes to run.", show_default="all cores on large input")
     ] = None,
@@ -52,7 +60,7 @@ def extract(
     text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column or key that holds its id.")] = None,
     input_format: Annotated[
-        str | None, typer.Option(help="text, jsonl, csv, xlsx or parquet, if not by suffix.")
+        str | None, typer.Option(help="text, docx, jsonl, fhir, csv, tsv, xlsx or parquet, if not by suffix.")
     ] = None,
     encoding: Encoding = files.DEFAULT_ENCODING,
     speech_model: Annotated[
@@ -75,10 +83,11 @@ def extract(
     )
     on_screen = output is None and sys.stdout.isatty()
     chosen = format.lower() if format else "table" if on_screen else None
+    options: dict[str, Any] = {"reconciled": reconciled, "athena": athena, "date_order": date_order}
     with progress_bar("Documents", wanted=not on_screen, expected=partial(expected_documents, inputs)) as advance:
         report = _Report(advance, shows_failures=not on_screen)
         try:
-            run(loaded, documents, output or sys.stdout, report, format=chosen, workers=workers, reconciled=reconciled)
+            run(loaded, documents, output or sys.stdout, report, format=chosen, workers=workers, **options)
         except (KeyboardInterrupt, ClinsiftError, OSError):
             if output and report.tally["documents"] and journal_path(output).exists():
                 say(f"The work so far is kept in {journal_path(output)}. Run the same command to resume.")
