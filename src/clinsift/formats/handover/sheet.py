@@ -64,7 +64,8 @@ def _patient(result: Handover, record: HandoverForm, isbar: bool) -> Iterator[st
 def _marks(result: Handover, row: Row, colour: str) -> Iterator[Mark]:
     for value in row.values:
         style = f"{colour} doubt" if value.needs_review else colour
-        repeats = (span for at in value.mentions[1:] for span in result.mentions[at].spans)
+        again = () if row.field.role == tags.GENDER else value.mentions[1:]  # not every "she"
+        repeats = (span for at in again for span in result.mentions[at].spans)
         for start, end in ((value.start, value.end), *repeats):
             yield Mark(start, end, style, row.field.heading)
 

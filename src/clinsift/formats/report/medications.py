@@ -10,7 +10,7 @@ from clinsift.formats.regimen import regimen_text
 from clinsift.formats.report.markup import Card, Mark, highlighted, remarks, table
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, ReconciledDrug
 
-KEY = {"drug": "drug taken", "drug off": "not taken", "drug open": "planned or uncertain"}
+KEY = {"drug": "drug taken", "drug off": "not taken", "drug allergy": "allergy", "drug open": "planned or uncertain"}
 KEY |= {label: label for label in ATTRIBUTES} | {"cue": "status cue", "doubt": "needs review"}
 
 _TAKING_STYLES = {True: "on", False: "off", None: "open"}
@@ -37,7 +37,7 @@ def _marks(result: Annotated[Any], drugs: list[ReconciledDrug]) -> Iterator[Mark
             number, drug, event = owners[position]
             title = f"{mention.label} of {event.drug}"
             if mention.label == DRUG:
-                style += f" {_TAKING_STYLES[drug.taking]}" + " doubt" * drug.needs_review
+                style += f" {_style(drug)}" + " doubt" * drug.needs_review
                 title, row = event.status.replace("_", " "), number
         yield from (
             Mark(*span, style, f"{title} ({mention.source}, {mention.score:.2f})", row) for span in mention.spans
@@ -46,17 +46,21 @@ def _marks(result: Annotated[Any], drugs: list[ReconciledDrug]) -> Iterator[Mark
         yield from (Mark(cue.start, cue.end, "cue", f"status of {event.drug}") for cue in event.status_cues)
 
 
+def _style(drug: ReconciledDrug) -> str:
+    return ALLERGY if drug.status == ALLERGY else _TAKING_STYLES[drug.taking]
+
+
 def _row(result: Annotated[Any], drug: ReconciledDrug, number: int) -> list[str]:
     ingredients = " + ".join(drug.ingredients)
     codes = [f"{code.system} {code.value}" for code in drug.codes]
-    about = " · ".join(filter(None, (ingredients if ingredients != drug.drug.lower() else "", *codes)))
-    style = ALLERGY if drug.status == ALLERGY else "open" if drug.needs_review else _TAKING_STYLES[drug.taking]
+    about = [ingredients if ingredients != drug.drug.lower() else "", ", ".join(codes)]
+    style = "open" if drug.needs_review and drug.status != ALLERGY else _style(drug)
     status = drug.status.replace("_", " ") + "?" * drug.needs_review
     earlier = dict.fromkeys(regimen_text(result.records[at].previous_dosage) for at in drug.records)
     reasons = drug.reasons and f"for {', '.join(drug.reasons)}"
     return [
         str(number),
-        f"<b>{markup_text(drug.drug)}</b>{remarks('quiet', [about])}",
+        f"<b>{markup_text(drug.drug)}</b>{remarks('quiet', about)}",
         f'<span class="status {style}">{markup_text(status)}</span>',
         markup_text(regimen_text(drug.dosage))
         + remarks("quiet", [*(f"was {text}" for text in earlier if text), reasons or ""])
