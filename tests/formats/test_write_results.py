@@ -63,6 +63,8 @@ def test_json() -> None:
         ([Dosage(dose=Quantity(2, "[iU]", 4), frequency=Frequency(1, 6, "h"))], "2-4 units every 6 hours", "range"),
         ([Dosage(dose=Quantity(5, "mg/kg"), single_dose=True)], "5 mg/kg once", "relative"),
         ([Dosage(dose=COMBINED)], "5/325 mg", "combination"),
+        ([Dosage(daily_dose=Quantity(1500, "mg"))], "1500 mg a day in total", None),
+        ([Dosage(duration=Quantity(5, "mo"))], "for 5 months", None),
         ([], "", None),
     ],
 )

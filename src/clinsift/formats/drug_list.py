@@ -25,14 +25,13 @@ ROUTE_CODES = {
 
 
 def drug_list(result: Annotated[Any]) -> list[ReconciledDrug]:
-    """The reconciled drugs, then each allergy and each drug of someone else, which reconciling hides or leaves out."""
+    """The reconciled drugs, and what reconciling hides: allergies, drugs that they follow, and others' drugs."""
     own = [drug for drug in result.reconciled if drug.status != ALLERGY]
-    covered = {position for drug in result.reconciled for position in drug.records}
+    covered = {position for drug in own for position in drug.records}
     rest = [at for at, event in enumerate(result.records) if event.status == ALLERGY or at not in covered]
-    # An allergy that ends a drug which the note also lists has its doubt in the reconciled drug alone.
-    doubts = {identity(drug): drug.review for drug in result.reconciled if drug.status == ALLERGY}
+    allergic = {position for drug in result.reconciled if drug.status == ALLERGY for position in drug.records}
     return own + [
-        _doubted(drug, doubts.get(identity(drug), ())) if drug.status == ALLERGY else drug
+        _doubted(drug, ["taken despite an allergy to it"]) if drug.taking and drug.records[0] in allergic else drug
         for drug in _merged(result.records, rest)
     ]
 

@@ -46,8 +46,15 @@ def _amount(step: Dosage) -> str:
         makeup, form = f"{count} {_plural(form or 'dose', step.count_max or step.count or 0)}", ""
     else:
         makeup = ""
+    if step.daily_dose and not step.dose:
+        return ", ".join(filter(None, (f"{makeup} {form}".strip(), _daily(step.daily_dose))))
     amount = f"{dose} ({makeup})" if dose and makeup and makeup != dose else dose or makeup
     return f"{amount} {form}".strip()
+
+
+def _daily(total: Quantity) -> str:
+    is_count = (total.unit or "").startswith("{")
+    return f"{_length(total.value, total.max, total.unit) if is_count else _quantity(total)} a day in total"
 
 
 def _quantity(quantity: Quantity | None) -> str:

@@ -1,5 +1,6 @@
 """Drugs as MedicationStatements and AllergyIntolerances."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ _STATUSES = {
     "current": "active", "started": "active", "changed": "active", "stopped": "stopped", "held": "on-hold",
     "past": "completed", "negated": "not-taken", "planned": "intended", "uncertain": "unknown",
 }  # fmt: skip
+_ALLERGY_WORD, _NEAR = re.compile("allerg|intoleran|аллерг|переносим", re.IGNORECASE), 80
 _SYSTEMS = {
     "rxnorm": "http://www.nlm.nih.gov/research/umls/rxnorm",
     "atc": "http://www.whocc.no/atc",
@@ -27,8 +29,17 @@ def medication_resources(result: Annotated[Any], source: Source) -> Iterator[Ele
         if drug.status == ALLERGY:
             found = allergy(source, identity(drug), _substance(drug), drug.needs_review, drug.review)
             yield found | {"category": ["medication"]}
-        elif drug.status != OTHER_PERSON:
+        elif drug.status != OTHER_PERSON and not _may_deny_allergy(result, drug):
             yield statement(source, drug)
+
+
+def _may_deny_allergy(result: Annotated[Any], drug: ReconciledDrug) -> bool:
+    """The drug of "not allergic to aspirin" is negated, but may well be taken."""
+    if drug.status != "negated":
+        return False
+    text, section = result.document.text, result.document.section or ""
+    names = (result.mentions[position] for at in drug.records for position in result.records[at].mentions[:1])
+    return all(_ALLERGY_WORD.search(section + text[max(name.start - _NEAR, 0) : name.end + _NEAR]) for name in names)
 
 
 def statement(source: Source, drug: ReconciledDrug) -> Element:

@@ -6,7 +6,7 @@ from typing import TextIO
 from clinsift.core import Failure
 from clinsift.formats.handover.wording import Row, filled, patient_title, questions, sections, value_text
 from clinsift.formats.output import details, markup_text
-from clinsift.formats.report.markup import PAGE_END, Mark, highlighted, page_start, stylesheet
+from clinsift.formats.report.markup import PAGE_END, Mark, highlighted_stretches, page_start, stylesheet
 from clinsift.formats.results import Results
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.records import LISTED, FieldValue, Handover, HandoverForm
@@ -57,7 +57,7 @@ def _patient(result: Handover, record: HandoverForm, isbar: bool) -> Iterator[st
     yield "</div><footer>"
     if record.unplaced:
         yield f"<p><b>Also said:</b> {' … '.join(markup_text(passage.text) for passage in record.unplaced)}</p>"
-    said = " … ".join(highlighted(result.document.text, marks, span) for span in record.spans)
+    said = " … ".join(highlighted_stretches(result.document.text, marks, record.spans))
     yield f'<p class="said"><b>As said:</b> {said}</p></footer></article>\n'
 
 

@@ -2,7 +2,7 @@
 
 from clinsift.core import Annotated
 from clinsift.formats.output import markup_text
-from clinsift.formats.report.markup import Card, Mark, highlighted, remarks, table
+from clinsift.formats.report.markup import Card, Mark, highlighted_stretches, remarks, table
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.records import Cause, CodedCertificate
 
@@ -19,10 +19,11 @@ def certificate_card(result: Annotated[CodedCertificate]) -> Card:
         spans = () if cause.mention is None else result.mentions[cause.mention].spans
         marks += [Mark(*span, style, f"{cause.code or 'not coded'} ({cause.score:.2f})", number) for span in spans]
         rows.append([str(number), markup_text(label), _code(cause.code, cause.needs_review), _title(cause)])
+    written = lines_of(result.document)
+    stretches = ((line.start, line.start + len(line.text)) for line in written)
     lines = "".join(
-        f'<div class="line"><b>{markup_text(label)}</b>'
-        f"<span>{highlighted(result.document.text, marks, (start, start + len(text)))}</span></div>"
-        for label, start, text in lines_of(result.document)
+        f'<div class="line"><b>{markup_text(line.label)}</b><span>{markup}</span></div>'
+        for line, markup in zip(written, highlighted_stretches(result.document.text, marks, stretches), strict=True)
     )
     steps = [" ".join(filter(None, (step.rule, step.code, step.note))) for step in underlying.trace]
     verdict = (

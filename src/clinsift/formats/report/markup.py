@@ -1,14 +1,18 @@
 """The frame of a page, which runs no script and fetches nothing, and text with highlights."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from importlib.resources import files
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from clinsift.formats.output import markup_lines, markup_text
 
 PAGE_END = "</body></html>\n"
+
+_START = attrgetter("start")
 
 
 class Mark(NamedTuple):
@@ -54,6 +58,14 @@ def highlighted(text: str, marks: Iterable[Mark], within: tuple[int, int] | None
             piece = f'<mark class="{markup_text(mark.style)}" title="{markup_text(mark.title)}"{number}>{piece}</mark>'
         pieces.append(piece)
     return "".join(pieces)
+
+
+def highlighted_stretches(text: str, marks: Iterable[Mark], stretches: Iterable[tuple[int, int]]) -> Iterator[str]:
+    """Highlight each stretch with the marks that start in it."""
+    ordered = sorted(marks, key=_START)
+    for first, last in stretches:
+        own = ordered[bisect_left(ordered, first, key=_START) : bisect_left(ordered, last, key=_START)]
+        yield highlighted(text, own, (first, last))
 
 
 def remarks(style: str, texts: Iterable[str]) -> str:
