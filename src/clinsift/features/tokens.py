@@ -7,6 +7,7 @@ its neighbours are, so a tagger can add up the weights once per distinct symbol.
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from clinsift.lang import Language
@@ -68,7 +69,9 @@ def stem_groups(language: Language) -> list[TokenGroup]:
         return ["stem=" + language.norm(word)] if language.normalise else []
 
     def runs(word: str) -> list[str]:
-        marked = f"^{language.norm(word)[:30]}$" if language.normalise and word.isalpha() else ""
+        if not (language.normalise and word.isalpha()):
+            return []
+        marked = f"^{language.norm(word)[:30]}$"
         return ["run=" + marked[start : start + 4] for start in range(len(marked) - 3)]
 
     return [TokenGroup("stems@1", "word", 2, stem), TokenGroup("stems@1", "word", 0, runs)]
@@ -79,12 +82,19 @@ def word_class_group(language: Language, word_classes: WordClasses) -> TokenGrou
         classes = word_classes.of(language.norm(word))
         if classes is None:
             return ["unknown"] if word.isalpha() else []
-        features = [f"coarse={classes[COARSE]}", f"fine={classes[FINE]}", f"rarity={classes[RARITY] // 2}"]
-        features += [f"druglike>{level}" for level in range(0, classes[DRUG_LIKENESS], 2)]
-        features += [f"conditionlike>{level}" for level in range(0, classes[CONDITION_LIKENESS], 3)]
-        return features
+        levels = _levels(classes[RARITY], classes[DRUG_LIKENESS], classes[CONDITION_LIKENESS])
+        return [f"coarse={classes[COARSE]}", f"fine={classes[FINE]}", *levels]
 
     return TokenGroup("vectors@1", "word", 1, describe)
+
+
+@lru_cache(maxsize=1000)
+def _levels(rarity: int, drug_likeness: int, condition_likeness: int) -> tuple[str, ...]:
+    return (
+        f"rarity={rarity // 2}",
+        *(f"druglike>{level}" for level in range(0, drug_likeness, 2)),
+        *(f"conditionlike>{level}" for level in range(0, condition_likeness, 3)),
+    )
 
 
 _SHAPES: dict[str, Callable[[str], object]] = {

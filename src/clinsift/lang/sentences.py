@@ -1,6 +1,7 @@
 """Sentence splitting for notes, where a line break may end a list item or merely wrap a sentence."""
 
 from collections.abc import Callable, Container
+from itertools import compress
 
 from clinsift.lang import Language
 from clinsift.lang.tokens import Tokens
@@ -9,7 +10,7 @@ from clinsift.lang.tokens import Tokens
 MAX_SENTENCE_TOKENS = 250
 
 BULLETS = frozenset("-*•·●○▪◦‣#>\uf0b7")
-_MARKS = frozenset(".!?•●▪")
+_MARKS = frozenset(".!?•●▪)")
 _WRAPPED_LINE_LENGTH = 50
 
 
@@ -27,19 +28,19 @@ def split_sentences(
     Where capitals do not show whether an abbreviation ends its sentence, `goes_on` judges the token after it.
     """
     norms, gaps, count = tokens.norms, tokens.gaps, len(tokens)
-    line_starts = {i for i, gap in enumerate(gaps) if gap != " " and gap and ("\n" in gap or "\r" in gap)}
     breaks = {0, count}
     previous = 0
-    for first in sorted(line_starts):
+    for first in line_starts(tokens):
         if first and not _wraps(tokens, language, previous, first, joined, openers):
             breaks.add(first)
         previous = first
     item_number = 0
-    for i in [i for i, norm in enumerate(norms[:-1]) if norm in _MARKS or norm == ")"]:
+    for i in compress(range(count - 1), map(_MARKS.__contains__, norms)):
         if norms[i] in BULLETS:
             breaks.add(i)
         elif (
             i
+            and norms[i - 1].isdecimal()
             and _is_item_number(tokens, i - 1)
             and (number := int(norms[i - 1]))
             and (i - 1 in breaks or (gaps[i - 1] and (number == item_number + 1 > 1 or norms[i - 2] == ":")))
@@ -57,11 +58,17 @@ def split_sentences(
     return bounds
 
 
+def line_starts(tokens: Tokens) -> list[int]:
+    """Return the tokens that have a line break before them."""
+    breaking = {gap for gap in set(tokens.gaps) if line_breaks(gap)}
+    return list(compress(range(len(tokens)), map(breaking.__contains__, tokens.gaps))) if breaking else []
+
+
 def after_marker(tokens: Tokens, first: int) -> int:
     """Return the first token after the bullet or item number, if any, at `first`."""
     if tokens.norms[first] in BULLETS:
         return first + 1
-    return first + 2 if _is_item_number(tokens, first) else first
+    return first + 2 if tokens.norms[first].isdecimal() and _is_item_number(tokens, first) else first
 
 
 def line_breaks(gap: str) -> int:

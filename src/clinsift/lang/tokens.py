@@ -11,7 +11,9 @@ _LETTER = r"[^\W\d_¼-¾⅓-⅞]"
 # Letters and digits always part ("q6h", "50mg"), so a dose or a name never hides inside a token.
 # The sign of multiplication parts from a unit too ("50mgx2").
 _TOKEN = re.compile(
-    rf"((?<=\d){_LETTER}{{1,3}}(?=[xхXХ]\d)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|\S)"
+    r"((?=\S)(?:[a-zA-Zа-яА-Я]++(?![^ -/:-~\n])|[,:]"  # a short cut for the commonest tokens
+    rf"|(?<=\d){_LETTER}{{1,3}}(?=[xхXХ]\d)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*"
+    r"|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|\S))"
 )
 
 

@@ -26,8 +26,8 @@ class WordClasses:
 
     def is_ordinary(self, word: str) -> bool:
         """Whether this is a word of the language that does not look like a drug name."""
-        classes = self.of(word)
-        return classes is not None and classes[DRUG_LIKENESS] < 5
+        row = self.rows.get(word)
+        return row is not None and self.table.item(row, DRUG_LIKENESS) < 5
 
     def to_parts(self) -> dict[str, Any]:
         return {"resources/words.json": list(self.rows), "resources/classes.npy": self.table}

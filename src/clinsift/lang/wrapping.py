@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from clinsift.lang import Language
 from clinsift.lang.characters import visible
-from clinsift.lang.sentences import BULLETS, after_marker, line_breaks
+from clinsift.lang.sentences import BULLETS, after_marker, line_breaks, line_starts
 from clinsift.lang.tokens import Tokens
 
 NARROWEST, _WIDEST = 60, 100  # columns
@@ -24,7 +24,7 @@ def unwrap(tokens: Tokens, language: Language, judge: Judge) -> bool:
     if not full:
         return False
     norms, numbers = tokens.norms, {0}
-    firsts = [i for i, gap in enumerate(tokens.gaps) if gap != " " and line_breaks(gap)]
+    firsts = line_starts(tokens)
     line, found = 0, False
     for previous, first, following in zip([0, *firsts], firsts, [*firsts[1:], 0], strict=False):
         marked = (i for i in range(previous, first) if norms[i].isdecimal() and after_marker(tokens, i) > i)
@@ -61,6 +61,8 @@ def unwrapped(tokens: Tokens) -> str:
 
 def _after_full_lines(tokens: Tokens) -> dict[int, str]:
     """Return each line, under its first token, whose first word had no room on the line before."""
+    if "\n" not in tokens.text:
+        return {}
     lines = tokens.text.split("\n")
     sizes = [len(visible(line).rstrip()) for line in lines]
     long = sorted(size for size in sizes if size > NARROWEST - 15)

@@ -7,6 +7,14 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
 
+def softmax(logits: Floats) -> Floats:
+    """Works in place, on each row. The floor keeps out denormal numbers, which are slow."""
+    logits -= logits.max(axis=1, keepdims=True)
+    np.exp(np.maximum(logits, -40, out=logits), out=logits)
+    logits /= logits.sum(axis=1, keepdims=True)
+    return logits
+
+
 def _time_steps(starts: Indices, lengths: Indices) -> list[Indices]:
     """For each position, the rows of the sequences that reach it. Longest first, so each is a prefix of the last."""
     order = np.argsort(-lengths, kind="stable")

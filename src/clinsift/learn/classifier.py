@@ -1,12 +1,12 @@
 """One predictor for every linear classifier: weights and biases over named binary features."""
 
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from clinsift.learn.chain import Floats
+from clinsift.learn.chain import Floats, softmax
 from clinsift.store import Parts, checked_array, checked_strings
 
 
@@ -14,19 +14,20 @@ class Classifier:
     def __init__(self, labels: list[str], features: list[str], weights: Floats, biases: Floats) -> None:
         self.labels, self.features, self.weights, self.biases = labels, features, weights, biases
         self._rows = dict(zip(features, range(len(features)), strict=True))
-        # The extra row serves every unknown feature.
-        self._padded = np.vstack([weights, np.zeros((1, len(labels)), np.float32)])
+        # Extra rows serve unknown features and the biases. In double precision, the features' order does not show.
+        self._padded = np.vstack([weights, np.zeros_like(biases), biases]).astype(np.float64)
 
     def probabilities(self, examples: Sequence[Sequence[str]]) -> Floats:
         """Return the softmax of each example's scores, a column per label. An SVM's are not calibrated."""
-        sizes = np.fromiter(map(len, examples), np.intp, len(examples))
-        known = map(self._rows.get, chain.from_iterable(examples), repeat(len(self.features)))
-        rows = np.fromiter(chain(known, [len(self.features)]), np.intp)
-        sums = np.add.reduceat(self._padded.take(rows, axis=0), np.cumsum(sizes) - sizes)
-        scores = sums * (sizes > 0)[:, None] + self.biases
-        scores = np.exp(scores - scores.max(axis=1, keepdims=True))
-        probabilities: Floats = scores / scores.sum(axis=1, keepdims=True)
-        return probabilities
+        rows, starts, unknown = list[int](), list[int](), repeat(len(self.features))
+        for example in examples:
+            starts.append(len(rows))
+            rows.append(-1)
+            rows += map(self._rows.get, example, unknown)
+        sums = np.add.reduceat(
+            self._padded.take(np.fromiter(rows, np.intp, len(rows)), axis=0), np.array(starts, np.intp)
+        )
+        return softmax(sums.astype(np.float32))
 
     def to_parts(self, folder: str) -> dict[str, Any]:
         return {

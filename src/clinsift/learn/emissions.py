@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, pairwise
+from functools import reduce
+from itertools import chain, pairwise, repeat
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +57,9 @@ class Emissions:
         """Yield the scores of all the texts' tokens, in blocks of bounded size."""
         lengths = np.fromiter((stop - first for text in texts for first, stop in pairwise(text.bounds)), np.intp)
         edges = np.concatenate([[0], np.cumsum(lengths)])
-        columns = {name: list(chain.from_iterable(text.columns[name] for text in texts)) for name in self._caches}
+        columns = {
+            name: reduce(iadd, (text.columns[name] for text in texts), list[Hashable]()) for name in self._caches
+        }
         cuts = np.searchsorted(edges, range(0, edges[-1], _MAX_SCORES_AT_ONCE // self._outputs))
         for first, stop in pairwise(sorted({*cuts.tolist(), len(lengths)})):
             tokens, sizes = slice(edges[first], edges[stop]), lengths[first:stop]
@@ -89,22 +93,26 @@ class _Cache:
     def numbers(self, symbols: Sequence[Hashable]) -> Indices:
         if len(self._numbers) * self.table[:, 0].size > _MAX_CACHED_SCORES:
             self._numbers.clear()
-        if unseen := set(symbols).difference(self._numbers):
-            self._add(list(unseen))
-        return np.fromiter(map(self._numbers.__getitem__, symbols), np.intp, len(symbols))
+        numbers = np.fromiter(map(self._numbers.get, symbols, repeat(0)), np.intp, len(symbols))
+        if not numbers.all():
+            places = np.flatnonzero(numbers == 0)
+            unseen = list(map(symbols.__getitem__, places.tolist()))
+            self._add(list(set(unseen)))
+            numbers[places] = list(map(self._numbers.__getitem__, unseen))
+        return numbers
 
     def _add(self, symbols: list[Hashable]) -> None:
         first = len(self._numbers) + 1
         stop = first + len(symbols)
         if stop > self.table.shape[1]:
             self.table = np.pad(self.table, ((0, 0), (0, stop + stop // 4 - self.table.shape[1]), (0, 0)))
-        rows = self._rows
-        found = [
-            [rows[name] for describe in self._describers for name in describe(symbol) if name in rows]
-            for symbol in symbols
-        ]
-        counts = np.fromiter(map(len, found), np.intp, len(found))
-        flat, starts = np.fromiter(chain.from_iterable(found), np.intp), np.cumsum(counts) - counts
+        described = list(
+            chain.from_iterable(zip(*(map(describe, symbols) for describe in self._describers), strict=True))
+        )
+        rows = np.fromiter(map(self._rows.get, chain.from_iterable(described), repeat(-1)), np.intp)
+        owners = np.repeat(np.arange(len(described)) // len(self._describers), list(map(len, described)))
+        flat, counts = rows[rows >= 0], np.bincount(owners[rows >= 0], minlength=len(symbols))
+        starts = np.cumsum(counts) - counts
         sums = np.zeros((len(symbols), *self._weights.shape[1:]), np.float32)
         for nth in range(counts.max()):
             having = np.flatnonzero(counts > nth)

@@ -36,6 +36,7 @@ class Lexicon:
             if term_list.source == "list" or (term_list.source in _DRUG_SOURCES and term_list.lang == language.code):
                 self._apply(term_list)
         self.repair = lru_cache(maxsize=50_000)(self._repair)
+        self._words_near = lru_cache(maxsize=4096)(self._words_of_about)
 
     def exact(self, key: Key) -> Term | None:
         """Return the term for a name, which may carry a salt or a release suffix."""
@@ -69,7 +70,9 @@ class Lexicon:
             return None
         edits = 2 if len(word) >= _SHORTEST_TWO_EDIT_REPAIR else 1
         # People seldom get the first letter wrong, and drugs of one family differ there.
-        near = process.extract(word, self.words_like(word), scorer=OSA.distance, score_cutoff=edits)
+        near = process.extract(
+            word, self._words_near(word[0], len(word), edits), scorer=OSA.distance, score_cutoff=edits
+        )
         if not near or near[0][1] == 0:
             return None
         best: list[str] = [candidate for candidate, distance, _ in near if distance == near[0][1]]
@@ -82,6 +85,9 @@ class Lexicon:
     def words_like(self, word: str) -> list[str]:
         """The words of drug names that begin with the same letter."""
         return self._words.get(word[0], [])
+
+    def _words_of_about(self, initial: str, length: int, edits: int) -> list[str]:
+        return [word for word in self.words_like(initial) if abs(len(word) - length) <= edits]
 
     @cached_property
     def _words(self) -> dict[str, list[str]]:

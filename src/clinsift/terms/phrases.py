@@ -1,6 +1,7 @@
 """Longest-match look-up of phrases in a token sequence."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 V = TypeVar("V")
@@ -24,7 +25,7 @@ class PhraseTable(Generic[V]):
         """Yield (first token, stop token, value) for the leftmost longest matches in a range."""
         root = self._root
         free = first
-        for start in [i for i in range(first, stop) if norms[i] in root]:
+        for start in compress(range(first, stop), map(root.__contains__, norms[first:stop])):
             if start < free:
                 continue
             node = root[norms[start]]

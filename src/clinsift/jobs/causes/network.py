@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from clinsift.learn.chain import Floats
+from clinsift.learn.chain import Floats, softmax
 from clinsift.store import Parts, checked_array
 
 BUCKETS = 1 << 15
@@ -100,14 +100,6 @@ class NetworkTrainer:
         self._squares[which][rows] += np.einsum("ij,ij->i", gradient, gradient) / WIDTH
         gradient *= (rate / np.sqrt(self._squares[which][rows] + 1e-3))[:, None]
         self._weights[which][rows] -= gradient
-
-
-def softmax(logits: Floats) -> Floats:
-    """Works in place. The floor keeps out denormal numbers, which are slow."""
-    logits -= logits.max(axis=1, keepdims=True)
-    np.exp(np.maximum(logits, -40, out=logits), out=logits)
-    logits /= logits.sum(axis=1, keepdims=True)
-    return logits
 
 
 def piece_matrix(terms: Iterable[str]) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from clinsift.features.tokens import Columns
 from clinsift.jobs.handover.transcript import COMMA, STOP
 from clinsift.lang import Language
-from clinsift.learn.chain import Floats, Indices
+from clinsift.learn.chain import Floats, Indices, softmax
 from clinsift.learn.emissions import Sequences
 from clinsift.store import checked_array, checked_strings, unpack_model
 
@@ -92,9 +92,7 @@ def fit_weights(inputs: Inputs, answers: Indices, tag_count: int) -> Floats:
     weights = np.zeros((VIEWS, inputs.values.shape[1], tag_count), np.float32)
     mean, variance = np.zeros_like(weights), np.zeros_like(weights)
     for step in range(1, _STEPS + 1):
-        errors = scores(inputs, weights)
-        errors = np.exp(errors - errors.max(axis=1, keepdims=True))
-        errors /= errors.sum(axis=1, keepdims=True)
+        errors = softmax(scores(inputs, weights))
         errors[np.arange(len(answers)), answers] -= 1
         # An error flows back the opposite way: view 1 mirrors view 2, and view 3 mirrors view 4.
         gradient = np.stack([inputs.values.T @ _spread(errors, inputs.links, view) for view in (0, 2, 1, 4, 3)])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from clinsift.core import Document
@@ -11,6 +12,7 @@ from clinsift.lang import Language
 from clinsift.lang.tokens import Tokens
 
 DRUG_HITS = frozenset({"drug", "drug?", "class", "class?"})  # "?" marks an ambiguous name
+_STOP = attrgetter("stop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,5 +41,5 @@ class Note:
 
     def hits_within(self, first: int, stop: int) -> list[TokenSpan]:
         """The hits that overlap a token range."""
-        low = bisect_right(self.hits, first, key=lambda hit: hit.stop)
+        low = bisect_right(self.hits, first, key=_STOP)
         return self.hits[low : bisect_left(self.hits, (stop,), low)]

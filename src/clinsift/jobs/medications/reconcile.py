@@ -33,6 +33,7 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], no
     allergies = [event for event in events if event.status == "allergy"]
     allergens = {name for event in allergies for name in (*event.ingredients, event.drug_class) if name}
     final = {at for at, section in enumerate(sections) if _is_final_list(note, section)}
+    first_final = min(final, default=0)
     ended_classes = {
         event.drug_class: at
         for at, event in enumerate(events)
@@ -57,7 +58,7 @@ def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], no
                 final
                 and final.isdisjoint(positions)
                 and any(event.context == "list" for event in own)
-                and positions[-1] < min(final)
+                and positions[-1] < first_final
             ):
                 review.append("not on the discharge list")
             if (ended_all and last.status == "current") or (

@@ -1,6 +1,10 @@
 """The tagger's columns and feature groups for medication mentions."""
 
-from collections.abc import Callable, Hashable
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.features.tokens import WORD_FORM, WORDS, TokenGroup, almazov_groups, stem_groups, word_class_group
@@ -41,33 +45,45 @@ def token_groups(language: Language, lexicon: Lexicon, word_classes: WordClasses
 
 
 def to_sequences(note: Note) -> Sequences:
-    count = len(note.tokens)
-    hit_column = [""] * count
-    context: list[Hashable] = [()] * count
-    by_sentence: dict[int, list[TokenSpan]] = {}
+    tokens, bounds = note.tokens, note.bounds
+    hit_column = [""] * len(tokens)
+    by_sentence: dict[int, list[TokenSpan]] = defaultdict(list)
+    drugs: dict[int, list[TokenSpan]] = defaultdict(list)
+    dosed = set()
     for hit in note.hits:
-        hit_column[hit.first : hit.stop] = ["B-" + hit.label] + ["I-" + hit.label] * (hit.stop - hit.first - 1)
-        by_sentence.setdefault(note.sentence_of(hit.first), []).append(hit)
-    drugs = {
-        number: found for number, hits in by_sentence.items() if (found := [h for h in hits if h.label in DRUG_HITS])
-    }
-    for number, (first, stop) in enumerate(zip(note.bounds, note.bounds[1:], strict=False)):
-        section, hits = note.sections[number].kind, by_sentence.get(number, [])
+        first, stop, label = hit[:3]
+        number = bisect_right(bounds, first) - 1
+        hit_column[first:stop] = _bio(label, stop - first)
+        by_sentence[number].append(hit)
+        if label in DRUG_HITS:
+            drugs[number].append(hit)
+        elif label == "dose":
+            dosed.add(number)
+    context: list[str] = []
+    for number, (first, stop) in enumerate(pairwise(bounds)):
+        section = note.sections[number].kind
         nearby = "here" if number in drugs else "before" if number - 1 in drugs else "none"
-        dosed = any(hit.label == "dose" for hit in hits)
-        shared = ("plain", section, nearby, dosed, stop - first <= 6)
-        context[first:stop] = [shared] * (stop - first)
-        if nearby == "none":
-            continue
+        context[first:] = [_symbol("plain", section, nearby, number in dosed, stop - first <= 6)] * (stop - first)
+        hits = by_sentence[number] if nearby != "none" else []
         for position, hit in enumerate(hits):
             if hit.label in DRUG_HITS:
                 symbol = _drug_context(note, hit, hits[position + 1 : position + 2], section)
             else:
                 symbol = _attribute_context(note, hit, drugs.get(number, []))
-            context[hit.first : hit.stop] = [symbol] * (hit.stop - hit.first)
-    tokens = note.tokens
+            context[hit.first : hit.stop] = [_symbol(*symbol)] * (hit.stop - hit.first)
     columns = {"word": tokens.words, "gap": tokens.gaps, "letter": note.letters, "hit": hit_column, "context": context}
-    return Sequences(columns, note.bounds)
+    return Sequences(columns, bounds)
+
+
+@lru_cache(maxsize=256)
+def _bio(label: str, length: int) -> tuple[str, ...]:
+    return ("B-" + label,) + ("I-" + label,) * (length - 1)
+
+
+@lru_cache(maxsize=4096)
+def _symbol(*facts: object) -> str:
+    """A string, unlike a tuple, is hashed only once."""
+    return "\t".join(map(str, facts))
 
 
 def _among(prefix: str, symbols: set[str]) -> Callable[[str], list[str]]:
@@ -84,7 +100,8 @@ def _drug_context(note: Note, hit: TokenSpan, following: list[TokenSpan], sectio
 def _attribute_context(note: Note, hit: TokenSpan, drugs: list[TokenSpan]) -> tuple[object, ...]:
     if not drugs:
         return (hit.label, "drug in the sentence before")
-    nearest = min(drugs, key=lambda drug: abs(drug.first - hit.first))
+    following = bisect_right(drugs, hit)
+    nearest = min(drugs[max(following - 1, 0) : following + 1], key=lambda drug: abs(drug.first - hit.first))
     distance = hit.first - nearest.stop if nearest.first < hit.first else nearest.first - hit.stop
     place = f"{'after' if nearest.first < hit.first else 'before'} {min(distance.bit_length(), 5)}"
     if hit.label == "condition":
@@ -93,6 +110,7 @@ def _attribute_context(note: Note, hit: TokenSpan, drugs: list[TokenSpan]) -> tu
     return (hit.label, place, "by " + nearest.label)
 
 
-def _context_features(symbol: tuple[object, ...]) -> list[str]:
+def _context_features(symbol: str) -> list[str]:
     """Pair the kind of token, which comes first, with each fact about its surroundings."""
-    return [f"{symbol[0]}|{position}={fact}" for position, fact in enumerate(symbol[1:])]
+    kind, *facts = symbol.split("\t")
+    return [f"{kind}|{position}={fact}" for position, fact in enumerate(facts)]

@@ -79,6 +79,7 @@ _HITS = {
 }
 NUMBER = compile_pattern("{number}")
 FREQUENCY_PART = compile_pattern("|".join(f"(?P<{name}>{part})" for name, part in FREQUENCY_PARTS.items()))
+ESSENTIAL = re.compile("[nNJKhVFUtTePHAwWdQzSvLp]")  # every hit has one of these
 HIT = re.compile(
     "(?=[RGnNJhVFUtTePHAwWdQzSvLaEsix])(?:"
     + compile_pattern("x(?P<lasting>a?p)|" + "|".join(f"(?P<{name}>{hit})" for name, hit in _HITS.items())).pattern

@@ -1,7 +1,9 @@
 """The spans that the grammar and the word lists propose. The tagger and the linker decide which are mentions."""
 
 import re
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage import grammar
@@ -17,6 +19,27 @@ _LABELS: dict[str | None, str] = {**{name: name for name in grammar.HIT.groupind
 _LISTED = re.compile("[Dcrf]_*")
 
 
+def _dosage_hits(tokens: Tokens, letters: str, bounds: list[int]) -> Iterator[TokenSpan]:
+    """No hit crosses a plain word or a sentence's end, and the same few runs of letters come up again and again."""
+    done = 0
+    while found := grammar.ESSENTIAL.search(letters, done):
+        at = found.start()
+        sentence = bisect_right(bounds, at)
+        opening, closing = bounds[sentence - 1], bounds[sentence]
+        start = max(letters.rfind(grammar.PLAIN, opening, at) + 1, after_marker(tokens, opening))
+        end = letters.find(grammar.PLAIN, at, closing)
+        done = closing if end < 0 else end
+        lead = letters[start - 1] if start else grammar.PLAIN
+        for first, stop, label in _hits_of_run(lead + letters[start:done]):
+            yield TokenSpan(start + first - 1, start + stop - 1, label, 1.0, "pattern")
+
+
+@lru_cache(maxsize=10_000)
+def _hits_of_run(letters: str) -> list[tuple[int, int, str]]:
+    """The first letter is there only to be looked back at."""
+    return [(*found.span(found.lastgroup or 0), _LABELS[found.lastgroup]) for found in grammar.HIT.finditer(letters, 1)]
+
+
 class HitFinder:
     """A hit that grows to the left moves its meaning to its first token in `Scan.values`."""
 
@@ -25,11 +48,7 @@ class HitFinder:
         self._trimmings = language.words["salts"] | language.words["suffixes"]
 
     def find(self, tokens: Tokens, scan: Scan, bounds: list[int]) -> list[TokenSpan]:
-        hits = [
-            TokenSpan(*found.span(found.lastgroup or 0), _LABELS[found.lastgroup], 1.0, "pattern")
-            for first, stop in pairwise(bounds)
-            for found in grammar.HIT.finditer(scan.letters, after_marker(tokens, first), stop)
-        ]
+        hits = list(_dosage_hits(tokens, scan.letters, bounds))
         named: list[TokenSpan] = []
         for found in _LISTED.finditer(scan.letters):
             (first, stop), letter, floor = found.span(), found[0][0], named[-1].stop if named else 0

@@ -1,7 +1,6 @@
 """Giving each token its letter in the dosage grammar, from the word lists."""
 
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from clinsift.jobs.medications.dosage import grammar
@@ -40,12 +39,9 @@ class Scanner:
                 self._phrases.add(language.key(phrase), (grammar.LETTERS[kind], value))
 
     def scan(self, tokens: Tokens) -> Scan:
-        letters = ["n" if norm[-1].isdecimal() else grammar.PLAIN for norm in tokens.norms]
+        letters = ["n" if norm[-1].isdecimal() else "." for norm in tokens.norms]
         values: dict[int, Any] = {}
-        for first, stop, (letter, value) in self._phrases_within_lines(tokens, 0, len(letters)):
-            letters[first], values[first] = letter, value
-            if stop > first + 1:
-                letters[first + 1 : stop] = grammar.CONTINUED * (stop - first - 1)
+        self._mark_phrases(tokens, 0, len(letters), letters, values)
         spelling = "".join(letters)
         self._settle_numbers(tokens, spelling, letters, values)
         spelling = "".join(letters)
@@ -55,18 +51,17 @@ class Scanner:
             _settle_decimals(tokens, spelling, letters, values)
         return Scan("".join(letters), values)
 
-    def _phrases_within_lines(
-        self, tokens: Tokens, first: int, stop: int
-    ) -> Iterator[tuple[int, int, tuple[str, Any]]]:
+    def _mark_phrases(self, tokens: Tokens, first: int, stop: int, letters: list[str], values: dict[int, Any]) -> None:
         """A phrase may wrap ("folic / acid"), but must not join two items of a list ("vitamin D / 3. senna")."""
-        for found in self._phrases.find(tokens.norms, first, stop):
-            start, end, _ = found
-            wraps = end > start + 1 and line_breaks("".join(tokens.gaps[start + 1 : end]))
-            if wraps and (cut := next((i for i in range(start + 1, end) if self._opens_item(tokens, i)), 0)):
-                yield from self._phrases_within_lines(tokens, start, cut)
-                yield from self._phrases_within_lines(tokens, cut, end)
-            else:
-                yield found
+        for start, end, meaning in self._phrases.find(tokens.norms, first, stop):
+            if end > start + 1:
+                wraps = line_breaks("".join(tokens.gaps[start + 1 : end]))
+                if wraps and (cut := next((i for i in range(start + 1, end) if self._opens_item(tokens, i)), 0)):
+                    self._mark_phrases(tokens, start, cut, letters, values)
+                    self._mark_phrases(tokens, cut, end, letters, values)
+                    continue
+                letters[start + 1 : end] = grammar.CONTINUED * (end - start - 1)
+            letters[start], values[start] = meaning
 
     def _opens_item(self, tokens: Tokens, i: int) -> bool:
         breaks = line_breaks(tokens.gaps[i])
@@ -75,6 +70,7 @@ class Scanner:
     def _settle_numbers(self, tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
         """Join "50 000" into one number, and tell a year from an amount: "с 2015 г." is no dose in grams."""
         norms, comma = tokens.norms, self._language.decimal_comma
+        first = 0
         for i in (found.start() for found in re.finditer("n", spelling)):
             following, word = spelling[i + 1 : i + 2], norms[i]
             if _YEAR.fullmatch(word):
@@ -97,13 +93,13 @@ class Scanner:
                     and tokens.gaps[i] == " "
                     and (is_round or is_usual or tokens.is_digit_group(i))
                 ):
-                    first = i - 1 - (letters[i - 1] == grammar.CONTINUED)
-                    letters[i], values[first] = grammar.CONTINUED, "".join(norms[first : i + 1])
+                    first = first if letters[i - 1] == grammar.CONTINUED else i - 1
+                    letters[i], values[first] = grammar.CONTINUED, "".join(norms[first : min(i + 1, first + 9)])
 
     def _settle_timing_words(self, tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:
         """Tell the abbreviations from the words: "20 mg ON" is at night, and "I am" is no morning."""
         words, norms = self._language.words, tokens.norms
-        for found in re.finditer("(?<=[ufrnD])i|(?<=.)[wA]|T", spelling):
+        for found in re.finditer("[iwAT](?:(?<=[ufrnD]i)|(?<=.[wA])|(?<=T))", spelling):
             i = found.start()
             if found[0] == "i":
                 ends = i + 1 == len(norms) or tokens.gaps[i + 1] not in ("", " ", "  ") or norms[i + 1] in ".,;()"
