@@ -195,8 +195,11 @@ def test_a_column_of_codes_is_not_line_e(tmp_path):
     ("content", "cause"),
     [
         ("DocID;YearCoded;LineID;RawText\n1;;1;a\n1;2020;2;b\n", "YearCoded"),
+        ("Ia,Ib,Ib\nsepsis,UTI,COPD\n", "too many columns for line Ib"),
+        ("DocID;LineID;RawText\n" + "1;1;a\n" * 1001, "more than 1000 rows"),
         ("id,age,Ia\n,years,\n", "neither an id nor a cause"),
     ],
+    ids=range(4),
 )
 def test_rows_that_are_no_certificate_of_their_own(tmp_path, content, cause):
     (failure,) = read(tmp_path / "a.csv", content)

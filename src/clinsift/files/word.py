@@ -28,7 +28,7 @@ _UNREAD_FORMATS = frozenset({_W + "strike", _W + "dstrike", _W + "vanish"})
 # These fonts draw other signs for the codes of letters. Above all, "mg" with its m in Symbol is micrograms.
 _SIGNS = {
     "symbol": dict(zip("mabgdDl\xa3\xb3\xb4\xb8\xb7\xad\xaf\xae\xbb", "µαβγδΔλ≤≥×÷•↑↓→≈", strict=True))
-    | {sign: sign for sign in " 0123456789.,:;()[]/%+-<=>°±"},
+    | {sign: sign for sign in " 0123456789.,:;()[]/%+-<=>°±µ"},
     "wingdings": dict(zip(" \xfe\xfd\xa8oq\xfc\xfb\xa7\x9f\xe0\xe8\xe1\xe2", " ☑☒☐☐☐✓✗••→→↑↓", strict=True)),
 }
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -41,19 +41,20 @@ def read_word(file: BinaryIO, name: str | Path) -> str:
         check_archive(file, name, MAX_WORD_BYTES)
         parts = _parts(file, name)
         reader = _Reader(parts["styles"])
-        if any(body.find(f".//{_W}altChunk") is not None for body in parts["body"]):
+        if any(root.find(f".//{_W}altChunk") is not None for root in parts["body"]):
             raise InputError(f"{name}: holds embedded HTML or RTF. Open it in Word and save it, which converts that.")
-        roots = (root for kind in ("header", "body", "footnotes", "endnotes", "footer") for root in parts[kind])
-        texts = ["\n".join(reader.lines(root)).strip("\n") for root in roots]
+        headers, footers = ([*map(reader.text, parts[kind])] for kind in ("header", "footer"))
+        del reader.left_out["pictures"]  # those of the letterhead
+        body, *notes = map(reader.text, (*parts["body"], *parts["footnotes"], *parts["endnotes"]))
     except InputError:
         raise
     except Exception:  # python-docx passes on whatever its ZIP and XML parsers raise
         raise InputError(f"{name}: is damaged, password-protected or not DOCX. Save it again as DOCX.") from None
-    text = "\n\n".join(dict.fromkeys(text for text in texts if text.strip()))
+    text = "\n\n".join(dict.fromkeys(text for text in (*headers, body, *notes, *footers) if text.strip()))
     left_out = ", ".join(f"{what} ({count})" for what, count in reader.left_out.items())
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise InputError(f"{name}: {TOO_LONG}")
-    if left_out and not texts[len(parts["header"])].strip():
+    if left_out and not body.strip():
         raise InputError(f"{name}: its body holds no text, only {left_out}. A scan needs text recognition first.")
     if left_out:
         warnings.warn(f"{name}: left out {left_out}.", stacklevel=2)
@@ -85,6 +86,9 @@ class _Reader:
         self._unread_styles = {
             style.get(_W + "styleId") for root in styles for style in root if _is_unread(style.find(_W + "rPr"))
         } - {None}
+
+    def text(self, root: Any) -> str:
+        return "\n".join(self.lines(root)).strip("\n")
 
     def lines(self, container: Any) -> Iterator[str]:
         line: list[str] = []
@@ -127,12 +131,13 @@ class _Reader:
 
     def _inline(self, element: Any, boxes: list[str]) -> Iterator[str]:
         """Yield the text of a paragraph or a run. Text boxes go to `boxes`, so that they cut no sentence in two."""
+        font = _value(element, "rPr", "rFonts", key="ascii")
         for child in self._find(element, "r", "t", "sym", "ffData", "txbxContent", *_CHARACTERS):
             match _name(child):
                 case "r":
                     yield self._run(child, boxes)
                 case "t":
-                    yield _drawn(child.text or "", _value(element, "rPr", "rFonts", key="ascii"))
+                    yield _drawn(child.text or "", font)
                 case "sym":
                     yield _drawn(chr(int(child.get(_W + "char"), 16)), child.get(_W + "font"))
                 case "ffData":
@@ -165,7 +170,7 @@ def _drawn(text: str, font: str | None) -> str:
     if (signs := _SIGNS.get((font or "").lower())) is None:
         return text
     codes = (chr(ord(character) - 0xF000) if "\uf000" <= character <= "\uf0ff" else character for character in text)
-    return "".join(signs.get(code, "\ufffd") for code in codes)
+    return "".join(signs.get(code, code if code > "\xff" else "\ufffd") for code in codes)
 
 
 def _form_field(field: Any) -> str:

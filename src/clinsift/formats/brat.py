@@ -88,13 +88,14 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Annotated[Any]]:
             raise InputError(f"{place}: refers to an entity or event that the file lacks. Add it, or remove the line.")
         return position
 
+    attributes: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for place, attribute, target, value in standoff.attributes:
         if target in standoff.relation_ids:
             warnings.warn(f"{place}: skipped an attribute of a relation.", stacklevel=2)
             continue
-        position = position_of(target, place)
-        attributes = {**mentions[position].attributes, unescaped(attribute): unescaped(value)}
-        mentions[position] = replace(mentions[position], attributes=attributes)
+        attributes[position_of(target, place)][unescaped(attribute)] = unescaped(value)
+    for position, own in attributes.items():
+        mentions[position] = replace(mentions[position], attributes=own)
     links = [
         Link(unescaped(label), position_of(head, place), position_of(tail, place))
         for place, label, head, tail in standoff.relations

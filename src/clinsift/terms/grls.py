@@ -34,7 +34,7 @@ def read_register(path: Path, table: Iterable[Record], encoding: str) -> tuple[l
         if stated := re.search(r"\d{4}-\d\d-\d\d", row.get("_meta", "")):
             release = stated[0]
         # A strength at the end of a name ("Сиофор 500") must stay a dose in a note.
-        name = re.sub(r" \d[\d ,./+]+$", "", _cleaned(row.get("name", "")))
+        name = re.sub(r" \d[\d ,./+]+$", "", _cleaned(row.get("name", ""))[: 10 * _LONGEST_NAME])
         inn = _cleaned(row.get("mnn", "")) or (name if row.get("type") in ("mnn", "both") else "")
         ingredients = tuple(filter(None, (part.strip(" ~[]") for part in inn.lower().split("+"))))
         if any(map(str.isalpha, name)) and len(name) <= _LONGEST_NAME:

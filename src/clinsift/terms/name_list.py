@@ -1,6 +1,7 @@
 """A site's own list of names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from clinsift.core import Code, InputError
@@ -29,6 +30,7 @@ _LONGEST_NAME = 200
 
 def read_name_list(records: Iterable[Record], release: str | None) -> TermList:
     terms: dict[tuple[str, ...], Term] = {}
+    codes: defaultdict[tuple[str, ...], dict[Code, None]] = defaultdict(dict)
     removed = []
     for place, values, fault in records:
         cells = {role: " ".join(value.split()) for role, value in values.items() if value}
@@ -44,12 +46,13 @@ def read_name_list(records: Iterable[Record], release: str | None) -> TermList:
         earlier = terms.get(key := phrase_key(term.name), term)
         if earlier.ingredients != term.ingredients and "ingredients" in cells:
             raise InputError(f"{place}: repeats an earlier name with other ingredients. Keep one of the rows.")
+        codes[key] |= dict.fromkeys(term.codes)
         terms[key] = earlier._replace(
-            codes=tuple(dict.fromkeys(earlier.codes + term.codes)),
             drug_class=earlier.drug_class or term.drug_class,
             ambiguous=earlier.ambiguous or term.ambiguous,
         )
-    return TermList("list", release, tuple(terms.values()), tuple(removed))
+    coded = tuple(term._replace(codes=tuple(codes[key])) for key, term in terms.items())
+    return TermList("list", release, coded, tuple(removed))
 
 
 def _fault(name: str, code: str) -> str | None:

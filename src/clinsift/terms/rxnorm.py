@@ -17,6 +17,7 @@ _RSAB, _SVER = 3, 6
 
 # Ingredient, precise ingredient (a salt), multiple ingredients, brand name. The first of two equal names stays.
 _TERM_TYPES = ("IN", "PIN", "MIN", "BN")
+_MOST_WORDS = 50
 _TO_INGREDIENT = frozenset({"tradename_of", "has_tradename", "form_of", "has_form"})
 
 
@@ -83,7 +84,7 @@ def _related_ingredients(path: Path, ingredient_names: dict[str, str], encoding:
 
 
 def _without_salt(name: str, ingredients: dict[str, str]) -> str:
-    words = name.split()
+    words = name.split()[:_MOST_WORDS]
     prefixes = (" ".join(words[:count]) for count in range(len(words), 0, -1))
     return next((prefix for prefix in prefixes if prefix in ingredients), name)
 

@@ -27,7 +27,7 @@ RAW_ANSWER = ("DocID", "YearCoded", "LineID", "Rank", "StandardText", "ICD10")
 
 _LINES_FILE = re.compile("CausesBrutes", re.IGNORECASE)
 _PEOPLE_FILE, _CODES_FILE = "Ident", "CausesCalculees"
-_PART_I_LINES = 4
+_PART_I_LINES, _MOST_ROWS = 4, 1000
 _NULL = "NULL"
 _YEARS = re.compile(r"\d{4} \d{4}")  # a DocID may come again in another year
 
@@ -50,6 +50,8 @@ def read(records: Iterator[Record], path: Path, encoding: str, with_codes: bool)
             id, place = key[0] or f"{path.name}:?", rows[0].place
             if not fault and not seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (repr(key),)).rowcount:
                 fault = f"{place}: continues a certificate that was coded without these rows. Sort the file by DocID."
+            if not fault and len(rows) > _MOST_ROWS:
+                fault = f"{place}: begins a certificate of more than {_MOST_ROWS} rows. Check the column DocID."
             if fault:
                 yield Failure(id, fault)
             else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from clinsift.core import InputError
 from clinsift.files.tables import Columns, heading_key
 from clinsift.jobs.causes.certificate import PART_I, PART_II
 
@@ -41,20 +42,28 @@ class CertificateColumns(Columns):
 
     def matches(self, header: Sequence[str | None]) -> dict[str, list[int]]:
         found = super().matches(header)
-        part2 = iter(PART_II_ROLES)
+        part2, named_first, lines = iter(PART_II_ROLES), set(found.get(FIRST_LINE, ())), set()
+        # "Id" is line d right after line c, or where the identifier is spelt otherwise.
+        is_spelt_apart = "Ic" in header and not {"id", "ID"}.isdisjoint(header)
         for position, heading in enumerate(header):
             key = re.sub(r"[()\[\]]", "", heading_key(heading))
             line = None if key in ("code", "partie") else _PART_I_LINE.fullmatch(key)  # neither is line e
-            # "Id" is line d right after line c, or where the identifier is spelt otherwise.
-            is_spelt_apart = heading == "Id" and "Ic" in header and not {"id", "ID"}.isdisjoint(header)
-            if key == "id" and found.get(PART_I[2]) != [position - 1] and not is_spelt_apart:
+            if key == "id" and found.get(PART_I[2]) != [position - 1] and not (heading == "Id" and is_spelt_apart):
                 continue
-            if line and position not in found.setdefault(_LINE_OF[line[1] or line[2]], []):
-                found[_LINE_OF[line[1] or line[2]]].append(position)
-                found["id"] = [other for other in found.get("id", ()) if other != position]
+            if line and position not in named_first:
+                found.setdefault(_LINE_OF[line[1] or line[2]], []).append(position)
+                lines.add(position)
             elif _PART_II_LINE.fullmatch(key):
-                found[next(part2, PART_II_ROLES[-1])] = [position]
+                found.setdefault(next(part2, PART_II_ROLES[-1]), []).append(position)
+        found["id"] = [position for position in found.get("id", ()) if position not in lines]
         return {role: positions for role, positions in found.items() if positions}
+
+    def locate(self, header: Sequence[str | None], place: str) -> dict[str, int]:
+        found = self.matches(header)
+        if doubled := [role for role in (*PART_I[1:], *PART_II_ROLES) if len(found.get(role, ())) > 1]:
+            line = doubled[0].partition(".")[0]
+            raise InputError(f"{place}: has too many columns for line {line}. Join them, or rename all but one.")
+        return super().locate(header, place)
 
 
 def certificate_columns(text_column: str | None = None, id_column: str | None = None) -> Columns:
