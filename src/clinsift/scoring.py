@@ -125,6 +125,36 @@ class Report:
         return "\n".join(lines)
 
 
+class Change(NamedTuple):
+    """A table's exact F1, or a check's share right, for two models. `low` and `high` bound the change at 95%."""
+
+    gold: int
+    base: float
+    adapted: float
+    low: float
+    high: float
+
+
+def contrast(
+    base: Sequence[Comparison], adapted: Sequence[Comparison], names: Iterable[str], *, seed: int = 0
+) -> dict[str, Change]:
+    """Compare two models on the same documents, which are resampled in pairs."""
+    changes = {}
+    for name in names:
+        counts = np.array([[_counts(own, name) for own in pair] for pair in zip(base, adapted, strict=True)], float)
+        if counts.any():
+            totals, resampled = counts.sum(axis=0), _f1(_resampled(counts.reshape(-1, 6), seed).reshape(-1, 2, 3))
+            low, high = np.percentile(resampled[:, 1] - resampled[:, 0], [2.5, 97.5]).tolist()
+            before, after = _f1(totals).tolist()
+            changes[name] = Change(int((totals[:, 0] + totals[:, 2]).max()), before, after, low, high)
+    return changes
+
+
+def error_count(comparisons: Iterable[Comparison], names: Collection[str]) -> int:
+    """Count the missed and spurious items of these tables, and the wrong values of these checks."""
+    return sum(sum(_counts(own, name)[1 if name in own.tables else 2 :]) for own in comparisons for name in names)
+
+
 def report(comparisons: Sequence[Comparison], *, list_errors_of: Collection[str] = (), seed: int = 0) -> Report:
     """Score every table. Errors are listed for all checks, and for the tables named."""
     tables, errors = {}, []
@@ -192,6 +222,27 @@ def summarise(outcomes: Sequence[Outcome], *, seed: int = 0) -> Scores:
     return Scores(by_label, _score(counts.sum(axis=1), seed), macro)
 
 
+def _counts(comparison: Comparison, name: str) -> list[int]:
+    """Found, spurious and missed. A wrong value counts as both of the last, which makes its F1 the share right."""
+    if name in comparison.tables:
+        return list(map(len, compare(*comparison.tables[name])))
+    right = [check.gold == check.predicted for check in comparison.checks if check.name == name]
+    return [sum(right), right.count(False), right.count(False)]
+
+
+def _f1(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    shares: NDArray[np.float64] = 2 * counts[..., 0] / np.maximum(counts[..., 0] + counts.sum(axis=-1), 1)
+    return shares
+
+
+def _resampled(counts: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
+    """The column totals of each resample of the rows. One with no item says nothing, and is left out."""
+    random = np.random.default_rng(seed)
+    draws = (random.integers(max(len(counts), 1), size=len(counts)) for _ in range(_RESAMPLES))
+    totals = np.array([np.bincount(draw, minlength=len(counts)) @ counts for draw in draws])
+    return totals[totals.any(axis=1)]
+
+
 def _percents(interval: tuple[float, float]) -> str:
     return f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}"
 
@@ -202,12 +253,8 @@ def _touch(ours: tuple[Span, ...], theirs: tuple[Span, ...]) -> bool:
 
 def _score(counts: NDArray[np.float64], seed: int) -> Score:
     found, spurious, missed = map(int, counts.sum(axis=0))
-    random = np.random.default_rng(seed)
-    draws = (random.integers(max(len(counts), 1), size=len(counts)) for _ in range(_RESAMPLES))
-    totals = np.array([np.bincount(draw, minlength=len(counts)) @ counts for draw in draws])
-    totals = totals[totals.any(axis=1)]  # a resample with no item says nothing
-    resampled = 2 * totals[:, 0] / (totals[:, 0] + totals.sum(axis=1)) if len(totals) else [0.0]
-    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    totals = _resampled(counts, seed)
+    low, high = np.percentile(_f1(totals) if len(totals) else [0.0], [2.5, 97.5]).tolist()
     return Score(
         precision=found / max(found + spurious, 1),
         recall=found / max(found + missed, 1),

@@ -54,6 +54,11 @@ class Job(Protocol):
         self, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
     ) -> tuple[Extractor, dict[str, Any]]: ...
 
+    def adapt(
+        self, base: Any, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+    ) -> tuple[Extractor, dict[str, Any]]:
+        """Add the gold to what `base` knows. With settings and no gold, apply only the settings."""
+
     def compare(self, extractor: Any, gold: Gold, whole: Gold) -> Iterable[Comparison]: ...
 
 

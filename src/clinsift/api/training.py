@@ -1,21 +1,42 @@
 """Training a model on gold annotations, and scoring one against them."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
-from clinsift.api.jobs import Gold, Job, get_job
+from clinsift.api.jobs import JOBS, Extractor, Gold, Job, get_job
 from clinsift.api.model import Model, Terms, Trained, connected, load, term_lists
+from clinsift.api.trial import tried
 from clinsift.core import Annotated, InputError, ModelError, Progress, TrainingOptions, __version__
 from clinsift.lang import Language, get_language
 from clinsift.learn import selection
+from clinsift.learn.gold import is_review
 from clinsift.scoring import Comparison, Report, report
+from clinsift.terms.term import TermList
+
+NO_BASE = "none"
+
+_ADAPTING = "adapting"
+_PHRASES = {"reference", "observed"}
+# The settings that each job takes, by method. None stands for its other methods.
+_SETTINGS: dict[str, dict[str | None, set[str]]] = {
+    "medications": {
+        None: {"ablate"},
+        **{method: {"ablate", "prune"} for method in ("crf2", "svm", "crf2-svm")},
+        _ADAPTING: set(),
+    },
+    "handover": {None: {"form"}},
+    "causes": {None: _PHRASES, "naive-bayes": _PHRASES | {"selection", "keep", "smoothing"}, _ADAPTING: set()},
+}
 
 
 def train(
     job: str,
     gold: Iterable[Annotated[Any]],
     *,
+    base: Model | str | Path | None = None,
     lang: str | Language | None = None,
     method: str = "default",
     labels: Mapping[str, str] | None = None,
@@ -25,28 +46,26 @@ def train(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model. The language is that of most documents unless given.
+    """Train a model, or add the gold to what `base` knows. The language is that of most documents unless given.
 
-    `labels` renames gold labels; `ablate` first chooses the feature groups by ablation.
+    Reviews adapt the built-in model unless `base` is "none". `labels` renames gold labels; `ablate` first chooses the
+    feature groups by ablation.
     """
-    steps, lists = get_job(job), term_lists(terms)
-    standard = steps.standardise(_documents(gold), labels or {}, None)
-    language = get_language(lang or _commonest_language(steps, standard))
-    options = TrainingOptions(_method(steps, method), seed, ablate, progress, _given(settings))
+    steps, documents = get_job(job), _documents(gold)
+    if base is None and method == "default" and all(map(is_review, documents)):
+        base = job
+    if base not in (None, NO_BASE):
+        if method != "default":
+            raise ModelError("A base model keeps its own method. Leave out either the base or the method.")
+        options = _options(job, _ADAPTING, seed, progress, settings | {"ablate": ablate or None})
+        return _adapted(job, base, documents, lang, labels or {}, terms, options)
+    options = _options(job, _method(steps, method), seed, progress, settings | {"ablate": ablate or None})
+    language, lists = get_language(lang or _commonest_language(steps, documents)), term_lists(terms)
+    own = _in_language(steps, documents, language, only_reviews=True)
+    standard = steps.standardise(own, labels or {}, None)
     extractor, facts = steps.train(standard, language, lists, options)
-    manifest = {
-        "job": job,
-        "lang": language.code,
-        "method": method,
-        "seed": seed,
-        "release": __version__,
-        "documents": len(standard),
-        "renamed_labels": dict(labels or {}),
-        "word_lists": language.fingerprint(),
-        "term_lists": [f"{term_list.source} {term_list.release or ''}".strip() for term_list in lists],
-        **facts,
-    }
-    return Model(job, lists, Trained(manifest, connected(extractor, lists), language))
+    facts |= {"method": method, "documents": len(standard), "renamed_labels": dict(labels or {})}
+    return _model(job, extractor, language, lists, seed, facts)
 
 
 def evaluate(
@@ -65,6 +84,10 @@ def evaluate(
     steps, documents = get_job(model.job), _documents(gold)
     if method and folds is None:
         raise ModelError("A method can be chosen only for cross-validation: give the number of folds too.")
+    if folds is None and (given := _given(settings)):
+        raise ModelError(f"The setting {min(given)} is only for cross-validation: give the number of folds too.")
+    if len({id(model.trained(annotated.document)) for annotated in documents}) == 1:
+        documents = _in_language(steps, documents, model.trained(documents[0].document).language, only_reviews=True)
     comparisons: list[Comparison] = []
     parts = [model.trained(annotated.document) for annotated in documents]
     for part in {id(part): part for part in parts}.values():
@@ -74,15 +97,107 @@ def evaluate(
             comparisons += steps.compare(part.extractor, whole, whole)
             continue
         kept = {"form": settings.get("form") or getattr(part.extractor, "form", None)}  # a ward's model keeps its form
-        options = TrainingOptions(
-            _method(steps, method or part.manifest["method"]), seed, settings=_given(settings | kept)
-        )
+        options = _options(model.job, _method(steps, method or part.manifest["method"]), seed, None, settings | kept)
         for done, (training, held_out) in enumerate(selection.folds(whole, folds, seed)):
             if progress:
                 progress(done, folds)
             extractor, _ = steps.train(training, part.language, model.terms, options)
             comparisons += steps.compare(extractor, held_out, whole)
     return report(comparisons, list_errors_of=steps.error_tables, seed=seed)
+
+
+def _adapted(
+    job: str,
+    base: Any,
+    documents: Gold,
+    lang: str | Language | None,
+    labels: Mapping[str, str],
+    terms: Terms,
+    options: TrainingOptions,
+) -> Model:
+    steps, model = get_job(job), base if isinstance(base, Model) else load(base, terms=terms)
+    if model.job != job:
+        raise ModelError(f"The base is a {model.job} model, not a {job} one.")
+    if isinstance(base, Model) and terms:
+        raise ModelError("A loaded base has its own term lists. Give `terms` to `load` instead.")
+    part = _base_part(steps, model, documents, lang)
+    labels = {**part.manifest.get("renamed_labels", {}), **labels}
+    own = _in_language(steps, documents, part.language, only_reviews=False)
+    # With a new form, the gold has fields that the base lacks.
+    gold = steps.standardise(own, labels, None if options.settings else part.extractor)
+    advance = options.progress or (lambda done, most: None)
+
+    def adapt(taught: Gold) -> tuple[Extractor, dict[str, Any]]:
+        extractor, facts = steps.adapt(part.extractor, taught, part.language, model.terms, options)
+        return connected(extractor, model.terms), facts
+
+    advance(0, 2)
+    extractor, facts = adapt(gold)
+    advance(1, 2)
+    before = adapt([])[0] if options.settings else part.extractor
+    account = tried(job, steps, before, extractor, lambda taught: adapt(taught)[0], gold, options.seed)
+    account["base"] = "a loaded model" if base is model else "the built-in model" if base in JOBS else Path(base).name
+    facts |= {"method": "default", "documents": len(gold), "renamed_labels": labels, "adaptation": account}
+    return _model(job, extractor, part.language, model.terms, options.seed, facts)
+
+
+def _base_part(steps: Job, base: Model, documents: Gold, lang: str | Language | None) -> Trained:
+    """A built-in base has a part for each language: take the one that is asked for, or that reads most documents."""
+    code = get_language(lang).code if lang else _commonest_language(steps, documents)
+    speaking = (annotated.document for annotated in documents if steps.language_of(annotated.document) == code)
+    part = base.trained(next(speaking, None))
+    if lang and part.language.code != code:
+        raise ModelError(f"The base model and the gold are not both in language {code}.")
+    if part.manifest["method"] != "default":
+        raise ModelError(f"Only a model of the default method can be a base, not one of {part.manifest['method']}.")
+    return part
+
+
+def _in_language(steps: Job, gold: Gold, language: Language, *, only_reviews: bool) -> Gold:
+    """Leave out, with a warning, the documents that the job would give to another language's model."""
+    if language.code not in steps.languages:
+        return gold
+    codes = [
+        language.code if only_reviews and not is_review(annotated) else steps.language_of(annotated.document)
+        for annotated in gold
+    ]
+    others = Counter(code for code in codes if code != language.code)
+    counted = ", ".join(f"{count} in {code}" for code, count in others.most_common())
+    if others.total() == len(gold):
+        raise ModelError(f"The model is for language {language.code}, and no gold document is ({counted}).")
+    if others:
+        warnings.warn(
+            f"A model has one language, here {language.code}, so other documents were left out ({counted}). "
+            f"Run again with --lang {min(others)} for those.",
+            stacklevel=4,
+        )
+    return [annotated for annotated, code in zip(gold, codes, strict=True) if code == language.code]
+
+
+def _model(
+    job: str, extractor: Extractor, language: Language, lists: tuple[TermList, ...], seed: int, facts: dict[str, Any]
+) -> Model:
+    manifest = {
+        "job": job,
+        "lang": language.code,
+        "seed": seed,
+        "release": __version__,
+        "word_lists": language.fingerprint(),
+        "term_lists": [f"{term_list.source} {term_list.release or ''}".strip() for term_list in lists],
+        **facts,
+    }
+    return Model(job, lists, Trained(manifest, connected(extractor, lists), language))
+
+
+def _options(
+    job: str, method: str, seed: int, progress: Progress | None, settings: Mapping[str, Any]
+) -> TrainingOptions:
+    given, taken = _given(settings), _SETTINGS[job].get(method, _SETTINGS[job][None])
+    if foreign := ", ".join(sorted(given.keys() - taken)):
+        if method == _ADAPTING:
+            raise ModelError(f"Adapting a {job} model does not take {foreign}. To train anew, give --base {NO_BASE}.")
+        raise ModelError(f"The {method} method for {job} does not take {foreign}.")
+    return TrainingOptions(method, seed, given.pop("ablate", False), progress, given)
 
 
 def _documents(gold: Iterable[Annotated[Any]]) -> Gold:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from clinsift.api import files, training
+from clinsift.api import files, training, trial
 from clinsift.api.gold import read
 from clinsift.api.jobs import get_formats, get_job
 from clinsift.api.model import load
@@ -22,6 +22,7 @@ def train(
     job: Annotated[str, typer.Argument(metavar="JOB", help="medications, handover or causes.")],
     gold: options.GoldPaths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    base: options.Base = None,
     lang: options.Lang = None,
     method: Annotated[str, typer.Option(help="default, or a published method: see the job's guide.")] = "default",
     ablate: Annotated[bool, typer.Option("--ablate", help="Choose feature groups by ablation first (slow).")] = False,
@@ -33,16 +34,17 @@ def train(
     encoding: options.Encoding = files.DEFAULT_ENCODING,
     seed: options.Seed = 0,
 ) -> None:
-    """Train a model on annotated notes."""
-    options.refuse_overwriting(output, gold)
+    """Train a model on annotated notes, or add corrections to one."""
+    options.refuse_overwriting(output, [*gold, Path(base)] if base else gold)
     if output.is_dir() or not output.resolve().parent.is_dir():
         raise ClinsiftError(f"{output}: give a file name in a folder that exists.")
-    annotated = read(gold, format=gold_format, job=job, encoding=encoding)
+    annotated = read(gold, format=gold_format, job=job, lang=lang, encoding=encoding)
     with progress_bar("Training") as advance:
         labels = options.parse_labels(label)
         model = training.train(
             job,
             annotated,
+            base=base,
             lang=lang,
             method=method,
             labels=labels,
@@ -54,7 +56,10 @@ def train(
             form=form,
         )
     model.save(output)
-    _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
+    if "adaptation" in model.manifest:
+        print("\n".join(map(printable, trial.describe(model.manifest))))
+    else:
+        _show({name: model.manifest[name] for name in ("documents", "mentions", "ablation") if name in model.manifest})
     say(f"Wrote {output}. It holds words from the notes: guard it as you guard them.")
 
 
@@ -76,7 +81,7 @@ def evaluate(
 ) -> None:
     """Score a model against annotated notes."""
     loaded = load(model, lang=lang, terms=terms)
-    annotated = read(gold, format=gold_format, job=loaded.job, encoding=encoding)
+    annotated = read(gold, format=gold_format, job=loaded.job, lang=lang, encoding=encoding)
     with progress_bar("Folds", wanted=bool(folds)) as advance:
         labels = options.parse_labels(label)
         report = training.evaluate(

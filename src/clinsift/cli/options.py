@@ -22,6 +22,14 @@ Prune = Annotated[
 ModelName = Annotated[
     str, typer.Argument(metavar="MODEL", help="A built-in model (medications, handover, causes) or a model file.")
 ]
+Base = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="A built-in model or a model file to add the gold to, or none.",
+        show_default="for reviews, the built-in model",
+    ),
+]
 GoldPaths = Annotated[list[Path], typer.Argument(metavar="GOLD...", help="Annotated files or folders.")]
 GoldFormat = Annotated[str | None, typer.Option(help="One of the job's gold formats; by default told from the files.")]
 Lang = Annotated[str | None, typer.Option(help="The language of the text.")]

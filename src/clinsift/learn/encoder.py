@@ -1,8 +1,12 @@
 """Token features as numbers, for the training libraries."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
 
 from clinsift.features.tokens import TokenGroup
 from clinsift.learn.emissions import EDGE, Sequences, window_reach
@@ -49,17 +53,60 @@ class WindowEncoder:
         return self._cache[column, symbol]
 
 
-def vocabulary(groups: Sequence[TokenGroup], texts: Sequence[Sequences], tags: Sequence[Sequence[str]]) -> list[str]:
-    """Features of labelled tokens, and those seen in two documents. A word of one note may be a patient's name."""
-    documents: Counter[str] = Counter()
+def token_matrix(groups: Sequence[TokenGroup], texts: Sequence[Sequences], features: Sequence[str]) -> Any:
+    """A sparse row for each token, with the columns of `WindowEncoder`."""
+    reach, rows = window_reach(groups), {name: row for row, name in enumerate(features)}
+    lengths = np.array([stop - first for text in texts for first, stop in pairwise(text.bounds)], np.intp)
+    tokens = np.arange(lengths.sum())
+    stops = np.repeat(np.cumsum(lengths), lengths)
+    firsts = stops - np.repeat(lengths, lengths)
+    described = [(group.reach, _described(group, texts, rows)) for group in groups]
+    cells = []
+    for place, offset in enumerate(range(-reach, reach + 1)):
+        inside = (firsts <= tokens + offset) & (tokens + offset < stops)
+        seen = sum(matrix for own, matrix in described if own >= abs(offset))[tokens[inside] + offset].tocoo()  # type: ignore[index]
+        edges = tokens[~inside] if EDGE in rows else tokens[:0]
+        cells.append((seen.data, tokens[inside][seen.row], seen.col * (2 * reach + 1) + place))
+        cells.append((np.ones(len(edges)), edges, np.full(len(edges), rows.get(EDGE, 0) * (2 * reach + 1) + place)))
+    counts, *places = map(np.concatenate, zip(*cells, strict=True))
+    return sparse.csr_matrix((counts, places), (len(tokens), len(features) * (2 * reach + 1)))
+
+
+def feature_matrix(examples: Iterable[Iterable[str]], rows: Mapping[str, int]) -> Any:
+    """A sparse row for each example, which counts its features."""
+    found = [[rows[name] for name in example if name in rows] for example in examples]
+    columns = np.fromiter(chain.from_iterable(found), np.intp)
+    return sparse.csr_matrix(
+        (np.ones(len(columns)), columns, np.cumsum([0, *map(len, found)])), (len(found), len(rows))
+    )
+
+
+def _described(group: TokenGroup, texts: Sequence[Sequences], rows: Mapping[str, int]) -> Any:
+    numbers: dict[Hashable, int] = {}
+    symbols = [numbers.setdefault(symbol, len(numbers)) for text in texts for symbol in text.columns[group.column]]
+    return feature_matrix(map(group.describe, numbers), rows)[symbols]
+
+
+def vocabulary(
+    groups: Sequence[TokenGroup],
+    texts: Sequence[Sequences],
+    tags: Sequence[Sequence[str]],
+    owners: Sequence[Hashable] | None = None,
+) -> list[str]:
+    """Features of labelled tokens, and those seen in two documents. A word of one note may be a patient's name.
+
+    Texts with equal `owners` count as one document.
+    """
+    seen_by: dict[Hashable, set[str]] = defaultdict(set)
     kept = {EDGE, "bias"}
     for group in groups:
         described: dict[Hashable, Sequence[str]] = {}
-        for text, text_tags in zip(texts, tags, strict=True):
+        for text, text_tags, owner in zip(texts, tags, owners or range(len(texts)), strict=True):
             column = text.columns[group.column]
             symbols = set(column)
             described.update((symbol, group.describe(symbol)) for symbol in symbols.difference(described))
-            documents.update({name for symbol in symbols for name in described[symbol]})
+            seen_by[owner].update(name for symbol in symbols for name in described[symbol])
             labelled = (symbol for symbol, tag in zip(column, text_tags, strict=True) if tag[0] != OUTSIDE)
             kept.update(name for symbol in labelled for name in described[symbol])
+    documents = Counter(chain.from_iterable(seen_by.values()))
     return sorted(kept.union(name for name, count in documents.items() if count >= 2))

@@ -3,7 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
-from itertools import chain, combinations, pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,8 @@ from sklearn.svm import LinearSVC
 from clinsift.core import ModelError, Progress
 from clinsift.features.tokens import TokenGroup
 from clinsift.learn.classifier import Classifier
-from clinsift.learn.emissions import EDGE, Sequences
-from clinsift.learn.encoder import WindowEncoder, vocabulary
+from clinsift.learn.emissions import EDGE, Sequences, window_reach
+from clinsift.learn.encoder import WindowEncoder, token_matrix, vocabulary
 from clinsift.learn.tagger import OUTSIDE, Tagger
 from clinsift.learn.voting import HISTORY, VotingTagger
 
@@ -88,7 +88,7 @@ def fit_voting_tagger(
 ) -> VotingTagger:
     """Train a linear SVM for each pair of tags, with the true previous tags among the features."""
     features = features or vocabulary(groups, texts, tags)
-    encoder = WindowEncoder(groups, features)
+    width = 2 * window_reach(groups) + 1
     names = sorted({tag for text_tags in tags for tag in text_tags})
     if len(names) < 2:
         raise ModelError("The SVM needs both labelled and unlabelled words.")
@@ -96,18 +96,18 @@ def fit_voting_tagger(
     positions = np.array([at for text in texts for first, stop in pairwise(text.bounds) for at in range(stop - first)])
     previous = [np.where(positions >= back, np.roll(answers, back), len(names)) for back in range(1, HISTORY + 1)]
     one_hot = sparse.identity(len(names) + 1, format="csr")
-    matrix = sparse.hstack([_token_matrix(encoder, texts, features), *(one_hot[column] for column in previous)], "csr")
+    matrix = sparse.hstack([token_matrix(groups, texts, features), *(one_hot[column] for column in previous)], "csr")
     coefficients = []
     for pair in combinations(range(len(names)), 2):
         rows = np.isin(answers, pair)
         svm = LinearSVC(C=_SVM_STRENGTH, fit_intercept=False, random_state=seed, max_iter=5000)
         coefficients.append(svm.fit(matrix[rows], answers[rows]).coef_[0].astype(np.float32))
-    weights, history = np.split(np.column_stack(coefficients), [len(features) * encoder.width])
+    weights, history = np.split(np.column_stack(coefficients), [len(features) * width])
     return VotingTagger(
         groups,
         names,
         features,
-        weights.reshape(len(features), encoder.width, -1),
+        weights.reshape(len(features), width, -1),
         history.reshape(HISTORY, len(names) + 1, -1),
     )
 
@@ -117,7 +117,7 @@ def important_features(
 ) -> list[str]:
     """The features that carry most of a random forest's importance, summed over the places of the window."""
     features = vocabulary(groups, texts, tags)
-    matrix = _token_matrix(WindowEncoder(groups, features), texts, features)
+    matrix = token_matrix(groups, texts, features)
     forest = RandomForestClassifier(
         _FOREST_TREES, max_samples=min(matrix.shape[0], _TOKENS_PER_TREE), random_state=seed
     )
@@ -126,15 +126,6 @@ def important_features(
     ranked = np.argsort(-importance, kind="stable")
     kept = ranked[: np.searchsorted(np.cumsum(importance[ranked]), _IMPORTANCE_KEPT) + 1]
     return sorted({EDGE, "bias", *(features[row] for row in kept)})
-
-
-def _token_matrix(encoder: WindowEncoder, texts: Sequence[Sequences], features: Sequence[str]) -> Any:
-    tokens = [token for text in texts for sentence in encoder.sentences(text) for token in sentence]
-    columns = np.fromiter(map(int, chain.from_iterable(tokens)), np.int32)
-    rows = np.cumsum([0, *map(len, tokens)], dtype=np.int32)
-    matrix = sparse.csr_matrix((np.ones(len(columns)), columns, rows), (len(tokens), len(features) * encoder.width))
-    matrix.sum_duplicates()
-    return matrix
 
 
 def shared_features(documents: Sequence[Sequence[Sequence[str]]]) -> Set[str]:

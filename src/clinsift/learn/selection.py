@@ -2,11 +2,9 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
-from clinsift.core import Annotated, ModelError
-
-Gold = Sequence[Annotated[Any]]
+from clinsift.core import ModelError
+from clinsift.learn.gold import Gold
 
 
 def ablate(groups: Sequence[str], score: Callable[[Sequence[str]], float]) -> tuple[list[str], dict[str, float]]:
@@ -21,16 +19,16 @@ def ablate(groups: Sequence[str], score: Callable[[Sequence[str]], float]) -> tu
     return (kept if scores.get("kept", -1.0) >= scores["all"] else list(groups)), scores
 
 
-def folds(gold: Gold, count: int, seed: int) -> Iterator[tuple[Gold, Gold]]:
-    """Yield (training, held-out) pairs. A patient's documents stay on one side."""
-    owners = [annotated.document.meta.get("patient") or f"document {number}" for number, annotated in enumerate(gold)]
+def folds(gold: Gold, count: int, seed: int, owners: Sequence[str] = ()) -> Iterator[tuple[Gold, Gold]]:
+    """Yield (training, held-out) pairs. A patient's documents stay on one side, or those of equal `owners`."""
+    owners = owners or [own.document.meta.get("patient") or f"document {number}" for number, own in enumerate(gold)]
     distinct = list(dict.fromkeys(owners))
     if not 2 <= count <= len(distinct):
         raise ModelError(f"Cannot make {count} folds from {len(distinct)} patients or documents.")
     random.Random(seed).shuffle(distinct)
-    fold_of = {owner: number % count for number, owner in enumerate(distinct)}
+    fold_of = {whose: number % count for number, whose in enumerate(distinct)}
     for fold in range(count):
         yield (
-            [annotated for annotated, owner in zip(gold, owners, strict=True) if fold_of[owner] != fold],
-            [annotated for annotated, owner in zip(gold, owners, strict=True) if fold_of[owner] == fold],
+            [annotated for annotated, whose in zip(gold, owners, strict=True) if fold_of[whose] != fold],
+            [annotated for annotated, whose in zip(gold, owners, strict=True) if fold_of[whose] == fold],
         )

@@ -13,11 +13,13 @@ from clinsift.jobs.causes.records import Alternative
 from clinsift.jobs.causes.relations import built_in_relations
 from clinsift.jobs.causes.spelling import Speller
 from clinsift.jobs.causes.splitting import Piece, Splitter
+from clinsift.jobs.causes.taught import Taught, TaughtCause, line_key
 from clinsift.jobs.causes.wording import WORD, Terms, Unit, Wording, terms_of
 from clinsift.lang import Language
 from clinsift.terms.term import TermList
 
 MECHANISM = "mechanism"  # the source of an external cause that an injury's wording implies
+TAUGHT = "taught"  # the source of the causes of a line that a site coded as a whole
 DISPUTED = "coders differ on this wording"
 SURE_OF_CATEGORY = 0.97
 SURE_OF_CODE = 0.6
@@ -57,9 +59,16 @@ class Reading(NamedTuple):
 
 
 class Coder:
-    def __init__(self, wording: Wording, ranker: Ranker, language: Language, terms: Sequence[TermList]) -> None:
-        self.wording, self.ranker = wording, ranker
-        self._dictionary = Dictionary(wording, language, terms)
+    def __init__(
+        self,
+        wording: Wording,
+        ranker: Ranker,
+        language: Language,
+        terms: Sequence[TermList],
+        taught: Taught | None = None,
+    ) -> None:
+        self.wording, self.ranker, self.taught = wording, ranker, taught or Taught({}, {})
+        self._dictionary = Dictionary(wording, language, terms, self.taught.entries())
         self._splitter = Splitter(wording, self._dictionary, self._is_one_condition)
         self._idle = wording.term_set("neutral", "weak")
         self._substances = wording.term_set("substances")
@@ -72,7 +81,7 @@ class Coder:
         self._observed = lru_cache(maxsize=1 << 14)(ranker.observed)
 
     def to_parts(self) -> dict[str, Any]:
-        return self.ranker.to_parts()
+        return self.ranker.to_parts() | self.taught.to_parts()
 
     def code_lines(self, lines: Sequence[str]) -> list[list[Finding]]:
         findings: list[list[Finding]] = []
@@ -86,6 +95,10 @@ class Coder:
         rankings = self._rankings_of(wanted + [reading.whole for reading in readings.values() if reading.whole])
         for number, reading in readings.items():
             findings[number] = self._findings(reading, rankings)
+        for number, line in enumerate(lines) if self.taught.lines else ():
+            key, words = line_key(line, self.wording)
+            if key in self.taught.lines:
+                findings[number] = [_recalled(cause, words) for cause in self.taught.lines[key]]
         return findings
 
     def _rankings_of(self, phrases: Sequence[Terms]) -> dict[Terms, Ranking]:
@@ -205,6 +218,9 @@ class Coder:
         if piece.is_guessed_cut:
             doubt = ("causes without a separator were cut apart",)
             return Finding(spans, piece.level, source, entry.code, _GUESSED_CUT_SCORE, (), doubt)
+        if entry.votes:
+            total = sum(count for _, count in entry.votes) / _DICTIONARY_SCORE
+            return _by_votes(piece, [(code, count / total) for code, count in entry.votes])._replace(source=source)
         votes = {} if entry.is_office else self._observed(piece.terms)
         if not votes or votes.keys() == {entry.code}:
             return Finding(spans, piece.level, source, entry.code, score)
@@ -219,9 +235,7 @@ class Coder:
         )
         total = sum(weights.values()) / _DICTIONARY_SCORE
         order = sorted(weights, key=lambda other: (not follows and other != code, -weights[other]))
-        ranking = [(other, weights[other] / total) for other in order]
-        is_disputed = ranking[0][1] < _AGREEMENT
-        return ranked(piece.spans, piece.level, ranking)._replace(review=(DISPUTED,) * is_disputed)
+        return _by_votes(piece, [(other, weights[other] / total) for other in order])
 
     def _ranked(self, piece: Piece, ranking: Ranking) -> Finding:
         terms = piece.terms
@@ -268,6 +282,17 @@ def ranked(spans: tuple[Span, ...], level: int, ranking: Ranking, least: float =
         else ("uncertain fourth character",) * (best.score < SURE_OF_CODE)
     )
     return Finding(spans, level, "model", best.code, best.score, tuple(o for o in others if o.score >= 0.01), review)
+
+
+def _by_votes(piece: Piece, ranking: Ranking) -> Finding:
+    return ranked(piece.spans, piece.level, ranking)._replace(review=(DISPUTED,) * (ranking[0][1] < _AGREEMENT))
+
+
+def _recalled(cause: TaughtCause, words: Sequence[Span]) -> Finding:
+    own = words[cause.first : cause.stop] or words
+    review = (DISPUTED,) * cause.is_disputed
+    score = SURE_OF_CODE if review else _DICTIONARY_SCORE
+    return Finding((Span(own[0].start, own[-1].end),), cause.level, TAUGHT, cause.code, score, (), review)
 
 
 def _category_chance(ranking: Ranking) -> float:

@@ -1,6 +1,7 @@
 """Looking a phrase up in our dictionary and in an office's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from clinsift.jobs.causes import icd
@@ -13,8 +14,11 @@ DICTIONARY_SOURCE = "icd10"
 
 
 class Entry(NamedTuple):
+    """`votes` counts the codes that a site's coders gave the wording, if they differ."""
+
     code: str
     is_office: bool
+    votes: tuple[tuple[str, int], ...] = ()
 
 
 def dictionary_phrases(language: Language, terms: Sequence[TermList]) -> Iterator[tuple[str, Entry]]:
@@ -26,21 +30,23 @@ def dictionary_phrases(language: Language, terms: Sequence[TermList]) -> Iterato
 
 
 class Dictionary:
-    """An office's entry replaces ours. Terms in another order count only if they can mean just one code."""
+    """An office's entry replaces ours, and a taught one both. Terms in another order count if they mean one code."""
 
-    def __init__(self, wording: Wording, language: Language, terms: Sequence[TermList]) -> None:
+    def __init__(
+        self, wording: Wording, language: Language, terms: Sequence[TermList], taught: Iterable[tuple[str, Entry]] = ()
+    ) -> None:
         self._neutral, self._weak, self._spread = map(wording.term_set, ("neutral", "weak", "spread"))
         self._histologies = [frozenset(wording.terms(phrase)) for phrase in wording.lists["histology"]]
         self._as_written: dict[Terms, Entry] = {}
         self._in_any_order: dict[frozenset[str], Entry | None] = {}
-        for phrase, entry in dictionary_phrases(language, terms):
+        for phrase, entry in chain(dictionary_phrases(language, terms), taught):
             units = wording.units(phrase)
             if not (meaning := frozenset(terms_of(units))):
                 continue
             if entry.is_office or stems_of(units) not in self._as_written:
                 self._as_written[stems_of(units)] = entry
             rival = self._in_any_order.setdefault(meaning, entry)
-            if rival != entry:
+            if rival != entry and not (rival and rival.is_office and rival.code == entry.code):
                 self._in_any_order[meaning] = entry if entry.is_office and not (rival and rival.is_office) else None
         self.terms = frozenset().union(*self._in_any_order)
 

@@ -16,6 +16,7 @@ from clinsift.jobs.causes.past import Past
 from clinsift.jobs.causes.ranker import Ranker
 from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying
 from clinsift.jobs.causes.relations import Relations
+from clinsift.jobs.causes.taught import Taught
 from clinsift.jobs.causes.underlying import select_underlying
 from clinsift.jobs.causes.wording import MODEL_LISTS, Wording, word_lists
 from clinsift.lang import Language
@@ -24,6 +25,7 @@ from clinsift.terms.term import TermList
 
 # Raise it when stored weights would mean something else.
 _VERSION = 1
+_TAUGHT_VERSION = 2  # the same, with a site's wordings, which a release that cannot read them must not ignore
 # More causes than this make a report, not a certificate.
 _MOST_CAUSES = 100
 
@@ -43,13 +45,13 @@ def _collector_paused() -> Iterator[None]:
 class Extractor:
     def __init__(self, coder: Coder | NaiveBayes, terms: Sequence[TermList]) -> None:
         self.coder, self.relations = coder, Relations(terms)
-        self._past = Past(coder.wording.lists, self.relations)
+        self.past = Past(coder.wording.lists, self.relations)
 
     @_collector_paused()
     def extract(self, documents: Sequence[Document]) -> list[Annotated[CodedCertificate]]:
         lines = [lines_of(document) for document in documents]
         texts = list(dict.fromkeys(line.text for own in lines for line in own))
-        found = dict(zip(texts, map(self._past.dated, texts, self.coder.code_lines(texts)), strict=True))
+        found = dict(zip(texts, map(self.past.dated, texts, self.coder.code_lines(texts)), strict=True))
         return [
             self._certificate(document, own, [found[line.text] for line in own])
             for document, own in zip(documents, lines, strict=True)
@@ -57,17 +59,18 @@ class Extractor:
 
     def to_parts(self) -> dict[str, Any]:
         lists = {f"wording/{name}.json": list(self.coder.wording.lists[name]) for name in MODEL_LISTS}
-        return {"version.json": _VERSION, **lists, **self.coder.to_parts()}
+        parts = self.coder.to_parts()
+        return {"version.json": _TAUGHT_VERSION if Taught.is_in(parts) else _VERSION, **lists, **parts}
 
     @classmethod
     def from_parts(cls, parts: Parts, language: Language, terms: Sequence[TermList]) -> "Extractor":
-        if parts["version.json"] != _VERSION:
+        if parts["version.json"] not in (_VERSION, _TAUGHT_VERSION):
             raise ModelError("it was trained by a release that reads phrases differently. Train it again.")
         stored = {name: checked_strings(parts, f"wording/{name}.json") for name in MODEL_LISTS}
         wording = Wording(word_lists(language) | stored)
         if "bayes/codes.json" in parts:
             return cls(NaiveBayes.from_parts(parts, wording), terms)
-        return cls(Coder(wording, Ranker.from_parts(parts), language, terms), terms)
+        return cls(Coder(wording, Ranker.from_parts(parts), language, terms, Taught.from_parts(parts)), terms)
 
     def _certificate(
         self, document: Document, lines: Sequence[TextLine], found: Sequence[Sequence[Finding]]

@@ -10,19 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from clinsift.core import Annotated, InputError, TrainingOptions
 from clinsift.jobs.causes import icd
-from clinsift.jobs.causes.language import LANGUAGES, language_of
+from clinsift.jobs.causes.language import LANGUAGES
+from clinsift.jobs.causes.language import language_of as language_of
 from clinsift.jobs.causes.records import CodedCertificate, Underlying
 from clinsift.lang import Language
+from clinsift.learn.gold import Gold
 from clinsift.scoring import Comparison
 from clinsift.store import Parts
 from clinsift.terms.term import TermList
 
 if TYPE_CHECKING:
     from clinsift.jobs.causes.extractor import Extractor
-
-__all__ = ["compare", "error_tables", "language_of", "languages", "methods", "restore", "standardise", "train"]
-
-Gold = Sequence[Annotated[Any]]
 
 methods = ("default", "naive-bayes")
 languages = LANGUAGES
@@ -73,6 +71,14 @@ def train(
 
     coder, facts = train_coder(gold, language, terms, options)
     return Extractor(coder, terms), facts
+
+
+def adapt(
+    base: "Extractor", gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple["Extractor", dict[str, Any]]:
+    from clinsift.jobs.causes.adapting import adapt_extractor
+
+    return adapt_extractor(base, gold, language, terms)
 
 
 def compare(extractor: "Extractor", gold: Gold, whole: Gold) -> Iterator[Comparison]:

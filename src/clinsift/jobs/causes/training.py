@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from clinsift.core import Annotated, ModelError, TrainingOptions
+from clinsift.core import ModelError, TrainingOptions
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.coder import Coder
@@ -15,23 +15,18 @@ from clinsift.jobs.causes.ranker_training import train_ranker
 from clinsift.jobs.causes.splitting import Splitter
 from clinsift.jobs.causes.wording import Terms, Wording, word_lists
 from clinsift.lang import Language
+from clinsift.learn.gold import Gold
 from clinsift.terms.term import TermList
 
 Phrase = tuple[str, str]  # text and code
 CodedLine = tuple[str, tuple[str, ...]]
 
-_SETTINGS = {"default": {"reference", "observed"}}
-_SETTINGS["naive-bayes"] = _SETTINGS["default"] | {"selection", "keep", "smoothing"}
-
 
 def train_coder(
-    gold: Sequence[Annotated[Any]], language: Language, terms: Sequence[TermList], options: TrainingOptions
+    gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Coder | NaiveBayes, dict[str, Any]]:
     """The settings `reference` (an index, titles) and `observed` (others' coding) add (text, code) pairs."""
-    # The command line passes every job's options, with `prune` on by default.
-    settings = {name: value for name, value in options.settings.items() if value is not None and name != "prune"}
-    if unknown := settings.keys() - _SETTINGS[options.method] or ["ablate"] * options.ablate:
-        raise ModelError(f"The {options.method} method for causes does not take {', '.join(sorted(unknown))}.")
+    settings = dict(options.settings)
     wording = Wording(word_lists(language))
     lines = Counter(_coded_lines(gold))
     phrases = {kind: list(_assignable(settings.pop(kind, ()))) for kind in ("reference", "observed")}
@@ -62,7 +57,7 @@ def _assignable(phrases: Iterable[Phrase]) -> Iterator[Phrase]:
     return ((text, icd.completed(code)) for text, written in phrases if (code := icd.who_code(written)))
 
 
-def _coded_lines(gold: Sequence[Annotated[Any]]) -> Iterator[CodedLine]:
+def _coded_lines(gold: Gold) -> Iterator[CodedLine]:
     for annotated in gold:
         for text, line in zip(lines_of(annotated.document), annotated.records[0].lines, strict=False):
             coded = list(_assignable((cause.text, cause.code) for cause in line.causes if cause.code))

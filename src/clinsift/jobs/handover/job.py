@@ -1,24 +1,23 @@
 """What the API calls to restore, train and score a handover model."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from clinsift.core import Annotated, Document, ModelError, TrainingOptions
 from clinsift.jobs.handover.evaluation import compare_documents
 from clinsift.jobs.handover.extractor import Extractor
 from clinsift.jobs.handover.filling import FormFiller
 from clinsift.jobs.handover.form import Form, read_form, standard_form
+from clinsift.jobs.handover.tagging import DefaultLabeller
 from clinsift.jobs.handover.tags import NA
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
+from clinsift.learn.gold import Gold, label_counts
 from clinsift.scoring import Comparison
 from clinsift.terms.term import TermList
-
-Gold = Sequence[Annotated[Any]]
 
 methods = ("default", "ecnu-a", "ecnu-b")
 error_tables = ("fields",)
@@ -47,15 +46,8 @@ def train(
     """Return the extractor, and what its manifest should say of the training. The `form` setting is a file."""
     from clinsift.jobs.handover import training
 
-    if not any(annotated.mentions for annotated in gold):
-        raise ModelError("The gold documents hold no labelled mention.")
-    if options.ablate:
-        raise ModelError("The handover job has no ablation. Method ecnu-b selects features for each tag.")
-    form = options.settings.get("form") or standard_form(_checked(language))
-    if not isinstance(form, Form):
-        form = read_form(Path(form), _checked(language))
-    _check_labels(gold, form)
-    facts: dict[str, Any] = {"mentions": Counter(mention.label for annotated in gold for mention in annotated.mentions)}
+    facts: dict[str, Any] = {"mentions": label_counts(gold)}
+    form = _form(gold, options, standard_form(_checked(language)), language)
     vocabulary = Vocabulary(language, WordClasses.of_language(language), terms)
     filler, by_role = FormFiller(vocabulary, form), [_relabelled(annotated, form.roles) for annotated in gold]
     if options.method == "default":
@@ -67,8 +59,30 @@ def train(
     return Extractor(filler, labeller), facts
 
 
+def adapt(
+    base: Extractor, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple[Extractor, dict[str, Any]]:
+    """The base keeps its form, unless the `form` setting gives another."""
+    from clinsift.jobs.handover.adapting import adapt_labeller
+
+    form = _form(gold, options, base.form, language)
+    refitted = replace(base, filler=FormFiller(base.filler.vocabulary, form))
+    if not gold:
+        return refitted, {}
+    facts = {"mentions": label_counts(gold, or_reviews=True)}
+    by_role = [_relabelled(annotated, form.roles) for annotated in gold]
+    return replace(refitted, labeller=adapt_labeller(cast(DefaultLabeller, base.labeller), by_role, form)), facts
+
+
 def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
     return compare_documents(extractor, gold)
+
+
+def _form(gold: Gold, options: TrainingOptions, default: Form, language: Language) -> Form:
+    given = options.settings.get("form") or default
+    form = given if isinstance(given, Form) else read_form(Path(given), language)
+    _check_labels(gold, form)
+    return form
 
 
 def _checked(language: Language) -> Language:

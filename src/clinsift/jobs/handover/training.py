@@ -16,9 +16,9 @@ from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.learn.emissions import Sequences
 from clinsift.learn.encoder import vocabulary as shared_features
 from clinsift.learn.fit import fit_tagger
+from clinsift.learn.gold import Gold
 from clinsift.learn.tagger import OUTSIDE, Tagger
 
-Gold = Sequence[Annotated[Any]]
 Labelled = Sequence[tuple[Sequences, list[str]]]
 
 _L1, _L2, _ITERATIONS = 0.1, 2.0, 45
@@ -29,21 +29,8 @@ _VALIDATION_SHARE = 3  # the last third of the training documents
 
 def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> tagging.DefaultLabeller:
     """Learn from the gold both as written and as spoken, and from each built-in example in one of the two ways."""
-    versions = [(annotated, spoken) for annotated in gold for spoken in (False, True)]
-    versions += [(example, number % 2 == 1) for number, example in enumerate(_examples(gold, vocabulary, form))]
-    texts, answers = [], []
-    for number, (annotated, spoken) in enumerate(versions):
-        reading = read(as_spoken(annotated.document.text) if spoken else annotated.document.text, vocabulary)
-        labels = labels_at(annotated.mentions, reading.transcript.starts)
-        sequences = tagging.to_sequences(reading, vocabulary)
-        words = list(sequences.columns["word"])
-        for at, label in enumerate(labels):
-            if label in tags.IDENTITY or label in tags.CLINICIANS:  # even a name that the rules missed stays unlearned
-                labels[at], words[at] = tags.NA, "<clinician>" if label in tags.CLINICIANS else "<identity>"
-            elif label == tags.NA and words[at] in vocabulary.pronouns and number >= 2 * len(gold):
-                labels[at] = tags.GENDER
-        texts.append(Sequences({**sequences.columns, "word": words}, sequences.bounds))
-        answers.append([tagging.tag_name(label) for label in labels])
+    versions = [tagged_words(annotated, vocabulary, spoken) for annotated in gold for spoken in (False, True)]
+    texts, answers = zip(*versions, *tagged_examples(gold, vocabulary, form), strict=True)
     groups = tagging.token_groups(vocabulary)
     # Counting each gold text once keeps a word that only one handover has, perhaps a name, out of the model.
     once = [*range(0, 2 * len(gold), 2), *range(2 * len(gold), len(texts))]
@@ -60,6 +47,29 @@ def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Prog
     lengths = np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp)
     weights = meaning.fit_weights(encoder.encode(meaning.joined(texts), lengths), numbers, len(tagger.tags))
     return tagging.DefaultLabeller(vocabulary, tagger, encoder, weights, np.array(boosts, np.float32))
+
+
+def tagged_words(
+    annotated: Annotated[Any], vocabulary: Vocabulary, spoken: bool, *, mark_pronouns: bool = False
+) -> tuple[Sequences, list[str]]:
+    """A handover's words, as written or as spoken, and their tags."""
+    reading = read(as_spoken(annotated.document.text) if spoken else annotated.document.text, vocabulary)
+    labels = labels_at(annotated.mentions, reading.transcript.starts)
+    sequences = tagging.to_sequences(reading, vocabulary)
+    words = list(sequences.columns["word"])
+    for at, label in enumerate(labels):
+        if label in tags.IDENTITY or label in tags.CLINICIANS:  # even a name that the rules missed stays unlearned
+            labels[at], words[at] = tags.NA, "<clinician>" if label in tags.CLINICIANS else "<identity>"
+        elif label == tags.NA and words[at] in vocabulary.pronouns and mark_pronouns:
+            labels[at] = tags.GENDER
+    return Sequences({**sequences.columns, "word": words}, sequences.bounds), list(map(tagging.tag_name, labels))
+
+
+def tagged_examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Labelled:
+    return [
+        tagged_words(example, vocabulary, number % 2 == 1, mark_pronouns=True)
+        for number, example in enumerate(_examples(gold, vocabulary, form))
+    ]
 
 
 def _examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Iterator[Annotated[Any]]:
@@ -86,16 +96,14 @@ def train_ecnu(
     gold: Gold, vocabulary: Vocabulary, *, select: bool, progress: Progress | None
 ) -> tuple[ecnu.VotingLabeller, dict[str, list[str]]]:
     """Return method A, or with `select` method B and the features that each tag dropped."""
-    describer, labelled = ecnu.Describer(vocabulary), []
+    describer, texts = ecnu.Describer(vocabulary), []
     for annotated in gold:
         tokens, sequences = describer.sequences(read(annotated.document.text, vocabulary))
-        labelled.append(
-            (sequences, [tagging.tag_name(label) for label in labels_at(annotated.mentions, tokens.starts)])
-        )
-    chosen = _select_features(labelled, progress) if select else {OUTSIDE: ecnu.FEATURES}
+        texts.append((sequences, [tagging.tag_name(label) for label in labels_at(annotated.mentions, tokens.starts)]))
+    chosen = _select_features(texts, progress) if select else {OUTSIDE: ecnu.FEATURES}
     votes = Counter({ecnu.FEATURES: 0})
     votes.update(chosen.values())
-    voters = [(features, count, _fit(labelled, features)) for features, count in votes.items()]
+    voters = [(features, count, _fit(texts, features)) for features, count in votes.items()]
     dropped = {tag[2:] or tags.NA: sorted(set(ecnu.FEATURES) - set(kept)) for tag, kept in chosen.items()}
     return ecnu.VotingLabeller(vocabulary, voters), {tag: names for tag, names in dropped.items() if names}
 

@@ -6,22 +6,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from clinsift.core import Annotated, Document, ModelError, TrainingOptions
+from clinsift.jobs.medications import site
 from clinsift.jobs.medications.evaluation import compare_documents
 from clinsift.jobs.medications.extractor import METHODS, Extractor, Knowledge
 from clinsift.jobs.medications.gold import canonical, label_map
-from clinsift.jobs.medications.records import DRUG
+from clinsift.jobs.medications.records import DRUG, LABELS
 from clinsift.lang import Language, is_cyrillic
 from clinsift.lang.word_classes import WordClasses
+from clinsift.learn.gold import Gold, has_links, is_review, label_counts
 from clinsift.learn.tagger import labels_of
 from clinsift.scoring import Comparison
 from clinsift.terms.term import TermList
 
-Gold = Sequence[Annotated[Any]]
-
 methods = tuple(METHODS)
 languages = ("en", "ru")
 error_tables = ("mentions", "links")
-restore = Extractor.from_parts
+restore = site.restore
 
 
 def language_of(document: Document) -> str:
@@ -49,24 +49,30 @@ def train(
     """Return the extractor, and what its manifest should say of the training."""
     from clinsift.jobs.medications import ablation, training
 
-    if not any(annotated.mentions for annotated in gold):
-        raise ModelError("The gold documents hold no labelled mention.")
-    if any(mention.label == DRUG for annotated in gold for mention in annotated.mentions) and not any(
-        annotated.links for annotated in gold
-    ):
+    facts: dict[str, Any] = {"mentions": label_counts(gold)}
+    if DRUG in facts["mentions"] and not has_links(gold):
         warnings.warn("The gold has no links, so each attribute is linked to the nearest drug.", stacklevel=3)
     settings = METHODS[options.method]
     if "parts-of-speech@1" in settings.token_groups and not language.part_of_speech:
         raise ModelError(f"Method {options.method} needs parts of speech, which language {language.code} lacks.")
     knowledge = Knowledge(language, WordClasses.of_language(language), terms)
-    facts: dict[str, Any] = {"mentions": Counter(mention.label for annotated in gold for mention in annotated.mentions)}
     if options.ablate:
         settings, facts["ablation"] = ablation.select_groups(gold, knowledge, settings, options)
     facts["features"] = {"tagger": settings.token_groups, "linker": settings.pair_groups}
     return training.train(gold, knowledge, settings, options), facts
 
 
+def adapt(
+    base: Extractor, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
+) -> tuple[Extractor, dict[str, Any]]:
+    from clinsift.jobs.medications import adapting
+
+    facts = {"mentions": label_counts(gold, or_reviews=True)}
+    return adapting.adapt(base, gold), facts
+
+
 def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
-    """Compare on `gold`, which may be one fold of `whole`. What `whole` never labels is not scored."""
+    """Compare on `gold`, which may be one fold of `whole`. What `whole` never labels is scored only in reviews."""
     labels = {mention.label for annotated in whole for mention in annotated.mentions}
-    return compare_documents(extractor, gold, labels, has_links=any(annotated.links for annotated in whole))
+    labels.update(LABELS if all(map(is_review, whole)) else ())
+    return compare_documents(extractor, gold, labels, has_links=has_links(whole))

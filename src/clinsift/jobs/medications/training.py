@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any, NamedTuple
+from itertools import chain, product
+from typing import NamedTuple
 
-from clinsift.core import Annotated, TrainingOptions
+from clinsift.core import TrainingOptions
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.candidates import with_pattern_hits
 from clinsift.jobs.medications.extractor import Extractor, Knowledge, Settings
@@ -19,6 +19,7 @@ from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn import almazov, fit
 from clinsift.learn.classifier import Classifier
 from clinsift.learn.encoder import vocabulary
+from clinsift.learn.gold import Gold, has_links
 from clinsift.learn.tagger import Sequences, SpanTagger, Tagger, bio_tags
 
 L1, L2, ITERATIONS = 0.05, 0.2, 100
@@ -26,6 +27,8 @@ _FEWEST_STATUS_EXAMPLES = 300  # with fewer, the rules alone do better
 _NAME_PRIORS = {"drug": 2.0, "class": 1.0}  # chosen by cross-validation on MACCROBAT's training part
 _HIDDEN_EVERY = 2  # every second note is also shown with its names hidden
 _STANDALONE_SHARE = 0.2
+
+Case = tuple[list[str], str]  # features, and the right answer
 
 
 class Example(NamedTuple):
@@ -37,31 +40,32 @@ class Example(NamedTuple):
     statuses: dict[TokenSpan, str]
 
 
-def train(
-    gold: Sequence[Annotated[Any]], knowledge: Knowledge, settings: Settings, options: TrainingOptions
-) -> Extractor:
+def train(gold: Gold, knowledge: Knowledge, settings: Settings, options: TrainingOptions) -> Extractor:
     examples = prepare(gold, knowledge)
-    counts = Counter(span.label for example in examples for span in example.spans)
-    # Links that we inferred say nothing about which mentions the annotators would drop.
-    linked = Counter(
-        annotated.mentions[tail].label for annotated in gold for tail in {link.tail for link in annotated.links}
-    )
-    standalone = [
-        label for label in counts if label != DRUG and linked[label] < (1 - _STANDALONE_SHARE) * counts[label]
-    ]
     return Extractor(
         knowledge,
-        replace(settings, standalone=sorted(standalone)),
+        replace(settings, standalone=standalone_labels(gold, examples)),
         train_tagger(examples, knowledge, settings.token_groups, options),
         train_linker(examples, knowledge, settings.pair_groups, options.seed),
         train_status(examples, knowledge, options.seed) if settings.method == "default" else None,
     )
 
 
-def prepare(gold: Sequence[Annotated[Any]], knowledge: Knowledge) -> list[Example]:
+def standalone_labels(gold: Gold, examples: Sequence[Example]) -> list[str]:
+    """The labels that often describe no drug."""
+    counts = Counter(span.label for example in examples for span in example.spans)
+    # Links that we inferred say nothing about which mentions the annotators would drop.
+    linked = Counter(
+        annotated.mentions[tail].label for annotated in gold for tail in {link.tail for link in annotated.links}
+    )
+    return sorted(
+        label for label in counts if label != DRUG and linked[label] < (1 - _STANDALONE_SHARE) * counts[label]
+    )
+
+
+def prepare(gold: Gold, knowledge: Knowledge) -> list[Example]:
     """Gold without any link, such as CoNLL, gets each attribute linked to the nearest drug of its sentence."""
-    has_links = any(annotated.links for annotated in gold)
-    examples = []
+    examples, is_linked = [], has_links(gold)
     for annotated in gold:
         note = knowledge.reader.read(annotated.document)
         placed = token_spans(note, annotated.mentions)
@@ -77,7 +81,7 @@ def prepare(gold: Sequence[Annotated[Any]], knowledge: Knowledge) -> list[Exampl
             if (status := annotated.mentions[at].attributes.get("status")) in TAKING
         }
         examples.append(
-            Example(note, spans, links if has_links else _nearest_links(knowledge.scene(note, spans)), statuses)
+            Example(note, spans, links if is_linked else _nearest_links(knowledge.scene(note, spans)), statuses)
         )
     return examples
 
@@ -127,42 +131,48 @@ def _trusting_names(tagger: Tagger) -> Tagger:
 
 
 def train_linker(examples: Sequence[Example], knowledge: Knowledge, groups: Sequence[str], seed: int) -> Classifier:
-    ours = LAYOUT in groups
     labels = {span.label for example in examples for span in example.spans}
-    documents, answers = [], []
-    for note, spans, links, _ in examples:
-        scene = knowledge.scene(note, with_pattern_hits(note, spans, labels) if ours else spans)
-        candidates = list(scene.candidates(problem_titles=ours))
-        documents.append([scene.features(candidate, groups) for candidate in candidates])
-        answers += [
-            RELATED if (scene.spans[drug], scene.spans[at]) in links else UNRELATED for drug, at, _ in candidates
-        ]
-    pairs = [pair for document in documents for pair in document]
-    vocabulary = fit.shared_features(documents)
-    return fit.fit_classifier(
-        pairs, answers or [RELATED], vocabulary, svm=not ours, strength=0.3 if ours else 0.1, seed=seed
-    )
+    documents = [list(link_cases(example, knowledge, groups, labels)) for example in examples]
+    ours = LAYOUT in groups
+    return _classifier(documents, RELATED, svm=not ours, strength=0.3 if ours else 0.1, seed=seed)
+
+
+def link_cases(example: Example, knowledge: Knowledge, groups: Sequence[str], labels: set[str]) -> Iterator[Case]:
+    note, spans, links, _ = example
+    scene = knowledge.scene(note, with_pattern_hits(note, spans, labels) if LAYOUT in groups else spans)
+    for candidate in scene.candidates(problem_titles=LAYOUT in groups):
+        is_linked = (scene.spans[candidate.drug], scene.spans[candidate.attribute]) in links
+        yield scene.features(candidate, groups), RELATED if is_linked else UNRELATED
 
 
 def train_status(examples: Sequence[Example], knowledge: Knowledge, seed: int) -> Classifier | None:
-    documents, answers = [], []
-    for note, spans, links, statuses in examples:
-        if statuses:
-            scene = knowledge.scene(note, spans)
-            positions = {span: position for position, span in enumerate(scene.spans)}
-            linked: dict[int, dict[int, float]] = {drug: {} for drug in scene.drugs}
-            for head, tail in sorted(links):
-                linked.get(positions.get(head, -1), {})[positions[tail]] = 1.0
-            described = zip(scene.drugs, status_features(scene, linked, knowledge.verdicts(scene, linked)), strict=True)
-            known = [
-                (features, statuses[scene.spans[drug]]) for drug, features in described if scene.spans[drug] in statuses
-            ]
-            documents.append([features for features, _ in known])
-            answers += [status for _, status in known]
-    if len(answers) < _FEWEST_STATUS_EXAMPLES:
+    documents = []
+    for example in (example for example in examples if example.statuses):
+        scene, linked = linked_scene(example, knowledge)
+        described = zip(scene.drugs, status_features(scene, linked, knowledge.verdicts(scene, linked)), strict=True)
+        documents.append(
+            [(features, status) for drug, features in described if (status := example.statuses.get(scene.spans[drug]))]
+        )
+    if sum(map(len, documents)) < _FEWEST_STATUS_EXAMPLES:
         return None
-    drugs = [features for document in documents for features in document]
-    return fit.fit_classifier(drugs, answers, fit.shared_features(documents), strength=0.5, seed=seed)
+    return _classifier(documents, "current", svm=False, strength=0.5, seed=seed)
+
+
+def linked_scene(example: Example, knowledge: Knowledge) -> tuple[Scene, dict[int, dict[int, float]]]:
+    """The scene, and the positions of each drug's attributes in it."""
+    scene = knowledge.scene(example.note, example.spans)
+    positions = {span: position for position, span in enumerate(scene.spans)}
+    linked: dict[int, dict[int, float]] = {drug: {} for drug in scene.drugs}
+    for head, tail in sorted(example.links):
+        linked.get(positions.get(head, -1), {})[positions[tail]] = 1.0
+    return scene, linked
+
+
+def _classifier(documents: Sequence[list[Case]], default: str, *, svm: bool, strength: float, seed: int) -> Classifier:
+    examples = [[features for features, _ in cases] for cases in documents]
+    answers = [answer for cases in documents for _, answer in cases] or [default]
+    known = fit.shared_features(examples)
+    return fit.fit_classifier(list(chain(*examples)), answers, known, svm=svm, strength=strength, seed=seed)
 
 
 def _nearest_links(scene: Scene) -> set[tuple[TokenSpan, TokenSpan]]:

@@ -1,0 +1,64 @@
+"""What a site has taught a coder: the codes of its wordings, and whole lines that it cuts otherwise."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from clinsift.core import Span
+from clinsift.jobs.causes import icd
+from clinsift.jobs.causes.dictionary import Entry
+from clinsift.jobs.causes.wording import Wording
+from clinsift.lang.tokens import tokenize
+from clinsift.store import Parts
+
+_WORDINGS, _LINES = "taught/wordings.json", "taught/lines.json"
+
+
+class TaughtCause(NamedTuple):
+    """A cause of a taught line, as a range of its words."""
+
+    first: int
+    stop: int
+    level: int
+    code: str
+    is_disputed: bool = False
+
+
+class Taught(NamedTuple):
+    """`wordings` gives each one's codes with their votes, the winner first. `lines` go by `line_key`."""
+
+    wordings: dict[str, list[tuple[str, int]]]
+    lines: dict[str, list[TaughtCause]]
+
+    def entries(self) -> Iterator[tuple[str, Entry]]:
+        for text, votes in sorted(self.wordings.items()):
+            yield text, Entry(votes[0][0], True, tuple(votes) if len(votes) > 1 else ())
+
+    def to_parts(self) -> dict[str, Any]:
+        return {_WORDINGS: self.wordings, _LINES: self.lines} if any(self) else {}
+
+    @staticmethod
+    def is_in(parts: Parts) -> bool:
+        return _WORDINGS in parts
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> "Taught":
+        wordings = {text: [(code, n) for code, n in votes] for text, votes in parts.get(_WORDINGS, {}).items()}
+        lines = {key: [TaughtCause(*cause) for cause in causes] for key, causes in parts.get(_LINES, {}).items()}
+        votes, causes = [vote for own in wordings.values() for vote in own], [c for own in lines.values() for c in own]
+        if not (
+            all(wordings.values())
+            and all(code in icd.titles() and type(count) is int and count > 0 for code, count in votes)
+            and all(cause.code in icd.titles() and {*map(type, cause[:3])} == {int} for cause in causes)
+        ):
+            raise ValueError("its taught wordings are malformed")
+        return cls(wordings, lines)
+
+
+def line_key(line: str, wording: Wording) -> tuple[str, list[Span]]:
+    """Return a digest that holds no word of the line, whatever its case, endings and signs; and its words' places."""
+    tokens = tokenize(line)
+    words = [at for at, norm in enumerate(tokens.norms) if norm[0].isalnum()]
+    stems = " ".join(wording.stem(tokens.norms[at]) for at in words)
+    key = hashlib.blake2s(stems.encode(), digest_size=8).hexdigest() if words else ""
+    return key, [Span(tokens.starts[at], tokens.ends[at]) for at in words]

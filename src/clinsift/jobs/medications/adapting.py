@@ -1,0 +1,124 @@
+"""Adding a site's corrections to a trained medication model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from clinsift.core import Document
+from clinsift.jobs.medications.entries import with_attributes
+from clinsift.jobs.medications.extractor import Extractor, Knowledge
+from clinsift.jobs.medications.records import LABELS
+from clinsift.jobs.medications.site import AS_READ, WORDING, SiteKnowledge, name_of, with_site
+from clinsift.jobs.medications.tagging import to_sequences
+from clinsift.jobs.medications.training import Case, Example, link_cases, linked_scene, prepare, standalone_labels
+from clinsift.lang import Language
+from clinsift.learn.classifier import Classifier
+from clinsift.learn.continuing import Restraint, continue_classifier, continue_tagger, with_tags
+from clinsift.learn.encoder import vocabulary
+from clinsift.learn.gold import Gold, has_links, is_review, owner
+from clinsift.learn.tagger import Tagger, bio_tags, labels_of
+from clinsift.store import checked_strings, unpack_model
+
+REHEARSAL_FILE = "rehearsal.zip"
+
+TAGGER = Restraint(penalty=3.0, narrow_penalty=0.1, rehearsal=1.0)
+LINKER = Restraint(penalty=3.0, narrow_penalty=1.0, rehearsal=1.0)
+STATUS = Restraint(penalty=5.0, narrow_penalty=0.05, rehearsal=1.0)
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def adapt(base: Extractor, gold: Gold) -> Extractor:
+    knowledge, groups, owners = base.knowledge, base.settings.pair_groups, list(map(owner, gold))
+    examples = prepare(gold, knowledge)
+    marked = {span.label for example in examples for span in example.spans}
+    # Annotators who never mark a route do not say that there is none. A reviewer does.
+    unasked = [set() if is_review(annotated) else labels_of(base.tagger) - marked for annotated in gold]
+    rehearsed = prepare(list(map(with_attributes, base.extract(_rehearsal(knowledge.language)))), knowledge)
+    private = _private_words(examples, owners, cast(Tagger, base.tagger))
+
+    def continued(model: Classifier, cases: list[Case], old: list[Case], restraint: Restraint) -> Classifier:
+        described, answers = [features for features, _ in cases], [answer for _, answer in cases]
+        allowed = {name for features in described for name in features if private.isdisjoint(_WORD.findall(name))}
+        return continue_classifier(model, described, answers, [features for features, _ in old], allowed, restraint)
+
+    tagger = _tagger(cast(Tagger, base.tagger), examples, unasked, owners, rehearsed)
+    labels = labels_of(tagger)
+    links = [
+        case
+        for example, skipped in zip(examples, unasked, strict=True)
+        for case in link_cases(example, knowledge, groups, labels - skipped)
+    ]
+    old_links = [case for example in rehearsed for case in link_cases(example, knowledge, groups, labels)]
+    standalone = set(standalone_labels(gold, examples)).difference(() if has_links(gold) else LABELS)
+    settings = replace(base.settings, standalone=sorted(standalone.union(base.settings.standalone)))
+    adapted = base._replace(settings=settings, tagger=tagger, linker=continued(base.linker, links, old_links, LINKER))
+
+    site = _site_of(base)
+    site.taught = site.taught | set(_unknown_names(examples, knowledge))
+    statuses = [case for example in examples if example.statuses for case in _status_cases(example, site)]
+    if site.corrector.features or any(answer != AS_READ for _, answer in statuses):
+        old_statuses = [case for example in rehearsed for case in _status_cases(example, site)]
+        site.corrector = continued(site.corrector, statuses, old_statuses, STATUS)
+    return with_site(adapted, site)
+
+
+def _rehearsal(language: Language) -> list[Document]:
+    """Invented notes of the kinds that the built-in model knows."""
+    file = language.folder / REHEARSAL_FILE
+    texts = checked_strings(unpack_model(file.read_bytes())[1], "notes.json") if file.is_file() else []
+    return [Document("rehearsal", text) for text in texts]
+
+
+def _tagger(
+    base: Tagger, examples: Sequence[Example], unasked: list[set[str]], owners: list[str], rehearsed: Sequence[Example]
+) -> Tagger:
+    texts = [to_sequences(example.note) for example in examples]
+    marked = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
+    tags = []
+    for example, own, found, skipped in zip(examples, marked, base.tag(texts), unasked, strict=True):
+        kept = [span for span in found if span.label in skipped and set(own[span.first : span.stop]) == {"O"}]
+        tags.append(bio_tags([*example.spans, *kept], len(own)))
+    widened, _ = with_tags(base, {tag for own in tags for tag in own})
+    old = [to_sequences(example.note) for example in rehearsed]
+    return continue_tagger(widened, texts, tags, old, vocabulary(base.groups, texts, marked, owners), TAGGER)
+
+
+def _private_words(examples: Sequence[Example], owners: list[str], tagger: Tagger) -> set[str]:
+    """The unlabelled words of one patient's notes that the model does not have already. They may be names."""
+    public = {word for name in tagger.features if name.startswith(("w=", "stem=")) for word in _WORD.findall(name)}
+    seen: set[tuple[str, str]] = set()
+    for (note, spans, *_), patient in zip(examples, owners, strict=True):
+        seen.update((word, patient) for word in _WORD.findall(" ".join(note.tokens.norms)))
+        public.update(word for span in spans for word in _WORD.findall(name_of(note, span)))
+    return {word for word, patients in Counter(word for word, _ in seen).items() if patients == 1} - public
+
+
+def _site_of(base: Extractor) -> SiteKnowledge:
+    known = base.knowledge
+    if isinstance(known, SiteKnowledge):
+        return SiteKnowledge(known, known.status, known.taught, known.corrector)
+    agreeing = Classifier([AS_READ], [], np.zeros((0, 1), np.float32), np.zeros(1, np.float32))
+    return SiteKnowledge(known, base.status, set(), agreeing)
+
+
+def _unknown_names(examples: Sequence[Example], knowledge: Knowledge) -> Iterator[str]:
+    for note, spans, *_ in examples:
+        names = knowledge.scene(note, spans).names
+        yield from (name_of(note, span) for span, name in names.items() if name.match == "unknown")
+
+
+def _status_cases(example: Example, site: SiteKnowledge) -> Iterator[Case]:
+    """A correction with no wording around it rests on something else than the note's words, and teaches nothing."""
+    scene, linked = linked_scene(example, site)
+    verdicts = site.uncorrected(scene, linked)
+    for drug, features in zip(scene.drugs, site.describe(scene, linked, verdicts), strict=True):
+        status = example.statuses.get(scene.spans[drug])
+        if status == verdicts[drug].status:
+            yield features, AS_READ
+        elif status and features[-1].startswith(WORDING):
+            yield features, status
