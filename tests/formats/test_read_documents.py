@@ -169,3 +169,19 @@ def test_any_text_survives(tmp_path_factory: pytest.TempPathFactory, texts: list
     lines = "".join(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts)
     assert [note.text for note in read(folder / "any.csv", table.getvalue())] == texts
     assert [note.text for note in read(folder / "any.jsonl", lines)] == texts
+
+
+@pytest.mark.parametrize("first", ['{"text": "%s"}' % ("a" * 2_000_000), '{"id": 1,'], ids=["long", "cut"])
+def test_the_first_line_does_not_hide_that_a_file_is_json_lines(tmp_path: Path, first: str) -> None:
+    _, failure, last = read(tmp_path / "a.jsonl", first + '\n{"text": \n{"id": 3, "text": "c"}\n')
+    assert "a.jsonl:2" in failure.error and last == Document("3", "c")
+
+
+def test_a_json_array_that_is_cut_short_says_so(tmp_path: Path) -> None:
+    note, failure = read(tmp_path / "a.json", '[{"id": 1, "text": "a", "patient": "NULL"},\n')
+    assert note == Document("1", "a") and "cut short" in failure.error
+
+
+def test_a_piped_table(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"note_id;note_text\n007;a\n")))
+    assert read(Path("-")) == [Document("007", "a")]

@@ -52,11 +52,14 @@ def parse_object(text: str) -> dict[str, Any]:
 def read_objects(pieces: Iterator[str], name: str) -> Iterator[JsonObject]:
     """Yield objects one by one, whatever the size of the file. `pieces` come from `line_pieces`."""
     opening = opening_lines(pieces, 1)
-    first = "".join(opening).lstrip("\ufeff").strip()
-    is_spread = bool(_ARRAY.match(first))
-    if first.startswith("{") and not first.endswith("}"):  # or else the first of many lines is damaged
-        opening += opening_lines(pieces, 1)
-        is_spread = first.endswith("[") or not opening[-1].startswith("{")
+    start = "".join(opening).lstrip("\ufeff").lstrip()
+    is_spread = bool(_ARRAY.match(start))
+    if start.startswith("{"):
+        pieces = whole_lines(chain(opening, pieces), name)
+        opening = opening_lines(pieces, 1)
+        if not (first := opening[-1].rstrip()).endswith("}"):  # or else the first of many lines is damaged
+            opening += opening_lines(pieces, 1)
+            is_spread = first.endswith("[") or not opening[-1].startswith("{")
     texts: Iterable[tuple[str, str]]
     if is_spread:
         texts = _Values(chain(opening, pieces), name)
