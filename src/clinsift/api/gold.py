@@ -1,12 +1,17 @@
-"""Reading gold annotations, in the formats of each job."""
+"""Reading gold annotations: files in the formats of each job, and signed-off reviews."""
 
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from clinsift.api.files import Sources, listed
-from clinsift.api.jobs import get_formats
-from clinsift.core import Annotated
-from clinsift.files.text import DEFAULT_ENCODING
+from clinsift.api.jobs import get_formats, get_job
+from clinsift.core import Annotated, InputError
+from clinsift.files.text import DEFAULT_ENCODING, reading
 from clinsift.lang import get_language
+
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def read(
@@ -17,6 +22,40 @@ def read(
     lang: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> list[Annotated[Any]]:
-    """Read gold annotations. The format is told from the files unless given."""
-    get_language(lang or "en")
-    return get_formats(job).read_gold(listed(sources), format=format, encoding=encoding)
+    """Read gold annotations, or the signed-off documents of a review database. The format is told from the files.
+
+    With `lang`, only the reviews in that language are read.
+    """
+    code, formats, gold = lang and get_language(lang).code, get_formats(job), []
+    for source in listed(sources):
+        if _is_database(Path(source)):
+            gold += _reviews(Path(source), job, code)
+        else:
+            gold += formats.read_gold([source], format=format, encoding=encoding)
+    return gold
+
+
+def _is_database(path: Path) -> bool:
+    with reading(path):
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+
+
+def _reviews(path: Path, job: str, lang: str | None) -> list[Annotated[Any]]:
+    from clinsift.jobs.medications.entries import with_attributes
+    from clinsift.reviews.database import Database
+
+    language_of = get_job(job).language_of
+    with closing(Database(path)) as database:
+        results = [result for result in database.results(job) if lang in (None, language_of(result.document))]
+    if not results:
+        raise InputError(f"{path}: holds no signed-off {job} review{f' in language {lang}' if lang else ''}.")
+    return [
+        replace(
+            with_attributes(result) if job == "medications" else result,
+            document=replace(result.document, meta={**result.document.meta, "reviewed": "true"}),
+        )
+        for result in results
+    ]

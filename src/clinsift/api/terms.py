@@ -1,18 +1,23 @@
-"""Working with term lists: importing them, analogues, and names worth adding."""
+"""Working with term lists: importing them, analogues, names worth adding, and the site's own list."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from clinsift.api.jobs import get_job
 from clinsift.api.model import Model, Terms, load, term_lists
-from clinsift.core import Document, Failure, InputError, ModelError
+from clinsift.core import ClinsiftError, Document, Failure, InputError, ModelError
 from clinsift.files.text import DEFAULT_ENCODING
 from clinsift.jobs.medications.suggestions import Suggestion, merged, unlisted_names
 from clinsift.lang import Language, get_language
 from clinsift.terms import importers
 from clinsift.terms.analogues import Analogues, find_analogues
-from clinsift.terms.lexicon import Key
-from clinsift.terms.term import TermList
+from clinsift.terms.lexicon import Key, Lexicon
+from clinsift.terms.saved import SUFFIX, installed_folder, load_terms, save_terms
+from clinsift.terms.term import Term, TermList
+
+_OWN_LIST = "own"
 
 
 def drug_languages(name: str = "") -> list[Language]:
@@ -62,3 +67,32 @@ def suggest(documents: Iterable[str | Document | Failure], model: Model | None =
         for key, suggestion in unlisted_names(result, extractor.knowledge.lexicon):
             found[key] = merged(found[key], suggestion) if key in found else suggestion
     return sorted(found.values(), key=lambda suggestion: (-suggestion.count, suggestion.name))
+
+
+def add_name(name: str, substance: str, *, terms: Terms = None) -> Term:
+    """Add a name to the site's own list. `substance` holds listed names joined by +, and is empty for a new one."""
+    ingredients = tuple(filter(None, map(str.strip, substance.lower().split("+"))))
+    lexicons = [Lexicon(language, term_lists(terms)) for language in drug_languages()]
+    for ingredient in ingredients:
+        if not any(lexicon.exact(lexicon.key(ingredient)) for lexicon in lexicons):
+            raise ClinsiftError(f"No term list has the substance {ingredient}. Check its spelling, or add it first.")
+    term = Term(name, "brand" if ingredients else "generic", ingredients or (name.lower(),))
+    change_own_list(name, term)
+    return term
+
+
+def change_own_list(name: str, term: Term | None) -> None:
+    """Give a name this meaning in all later runs or, for None, stop it being reported."""
+    if not any(map(str.isalpha, name)):
+        raise ClinsiftError("A name must hold a letter.")
+    path = installed_path(_OWN_LIST)
+    own = load_terms(path) if path.exists() else TermList("list", None, ())
+    terms = [other for other in own.terms if other.name.lower() != name.lower()]
+    removed = [other for other in own.removed if other.lower() != name.lower()]
+    save_terms(
+        replace(own, terms=(*terms, term) if term else tuple(terms), removed=(*removed, *[name] * (not term))), path
+    )
+
+
+def installed_path(name: str) -> Path:
+    return installed_folder() / (re.sub(r"[^\w-]", "_", name) + SUFFIX)

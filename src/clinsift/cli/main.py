@@ -7,13 +7,22 @@ from typing import Annotated
 
 import typer
 
-from clinsift.cli import extract, models, terms
+from clinsift.cli import extract, models, reviews, terms
 from clinsift.cli.console import say
 from clinsift.core import ClinsiftError, __version__
 
 # Typer's own tracebacks can print local variables, and so patient text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (extract.extract, models.train, models.evaluate, models.convert, models.inspect):
+for command in (
+    extract.extract,
+    reviews.serve,
+    reviews.export,
+    reviews.audit,
+    models.train,
+    models.evaluate,
+    models.convert,
+    models.inspect,
+):
     app.command()(command)
 app.add_typer(terms.app, name="terms")
 

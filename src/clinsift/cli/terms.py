@@ -1,7 +1,5 @@
 """The `terms` commands."""
 
-import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +8,7 @@ import typer
 from clinsift.api import terms as api_terms
 from clinsift.api.files import DEFAULT_ENCODING, read_documents
 from clinsift.api.model import load, term_lists
-from clinsift.api.terms import drug_languages
+from clinsift.api.terms import drug_languages, installed_path
 from clinsift.cli.console import say
 from clinsift.cli.options import Encoding, Lang, ReportFormat, TableOrJson, TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError, to_plain
@@ -18,14 +16,13 @@ from clinsift.formats.jsonl import json_line
 from clinsift.formats.output import printable
 from clinsift.terms.analogues import look_up
 from clinsift.terms.lexicon import Lexicon
-from clinsift.terms.saved import installed_folder, installed_terms, load_terms, save_terms
-from clinsift.terms.term import Term, TermList
+from clinsift.terms.saved import installed_terms, save_terms
+from clinsift.terms.term import TermList
 
 app = typer.Typer(help="Add, remove and look up drug names, and import coding dictionaries.", no_args_is_help=True)
 
 DrugName = Annotated[list[str], typer.Argument(metavar="NAME", help="A drug name.")]
 
-_OWN_LIST = "own"
 _SITE_SOURCES = ("list", "icd10", "causal")  # installed under the file's name, since a site may have several
 
 
@@ -52,7 +49,7 @@ def import_(
     """Build a term list, and install it for all later runs."""
     refuse_overwriting(output, [source])
     imported = api_terms.import_terms(source, format=format, lang=lang, release=release, encoding=encoding)
-    target = output or _installed_path(name or (source.stem if imported.source in _SITE_SOURCES else imported.source))
+    target = output or installed_path(name or (source.stem if imported.source in _SITE_SOURCES else imported.source))
     if not output and target.exists() and not name and imported.source in _SITE_SOURCES:
         raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
     save_terms(imported, target)
@@ -140,47 +137,24 @@ def add(
     substance: Annotated[str, typer.Option(help="Its active substances, joined by +.")] = "",
 ) -> None:
     """Add a name to your own list, for all later runs."""
-    written = " ".join(name)
-    ingredients = tuple(filter(None, map(str.strip, substance.lower().split("+"))))
-    term = Term(written, "brand" if ingredients else "generic", ingredients or (written.lower(),))
-    lexicons = [Lexicon(language, term_lists(None)) for language in drug_languages()]
-    for ingredient in ingredients:
-        if not any(lexicon.exact(lexicon.key(ingredient)) for lexicon in lexicons):
-            raise ClinsiftError(f"No term list has the substance {ingredient}. Check its spelling, or add it first.")
-    _change_own_list(written, term)
-    print(printable(f"Added {written}: {' + '.join(term.ingredients)}"))
+    term = api_terms.add_name(" ".join(name), substance)
+    print(printable(f"Added {term.name}: {' + '.join(term.ingredients)}"))
 
 
 @app.command()
 def remove(name: DrugName) -> None:
     """Stop a name being reported as a drug, in all later runs."""
-    _change_own_list(" ".join(name), None)
+    api_terms.change_own_list(" ".join(name), None)
     print(printable(f"Removed {' '.join(name)}"))
-
-
-def _change_own_list(name: str, term: Term | None) -> None:
-    if not any(map(str.isalpha, name)):
-        raise ClinsiftError("A name must hold a letter.")
-    path = _installed_path(_OWN_LIST)
-    own = load_terms(path) if path.exists() else TermList("list", None, ())
-    terms = [other for other in own.terms if other.name.lower() != name.lower()]
-    removed = [other for other in own.removed if other.lower() != name.lower()]
-    save_terms(
-        replace(own, terms=(*terms, term) if term else tuple(terms), removed=(*removed, *[name] * (not term))), path
-    )
 
 
 @app.command()
 def uninstall(name: Annotated[str, typer.Argument(help="As `terms list` shows it.")]) -> None:
     """Remove an installed term list."""
-    if not _installed_path(name).is_file():
+    if not installed_path(name).is_file():
         raise ClinsiftError(f"No list named {name} is installed.")
-    _installed_path(name).unlink()
+    installed_path(name).unlink()
     say(f"Removed {name}.")
-
-
-def _installed_path(name: str) -> Path:
-    return installed_folder() / (re.sub(r"[^\w-]", "_", name) + ".terms")
 
 
 def _summary(term_list: TermList) -> str:

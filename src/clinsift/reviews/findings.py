@@ -1,0 +1,113 @@
+"""What the jobs' review sheets share: findings, their editors, and the corrections that a sheet takes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from clinsift.core import Annotated, Document, Mention, Span
+
+# The source of a mention that a person marked, or whose finding they accepted.
+REVIEWER = "reviewer"
+MOST_MATCHES = 12
+
+# Gives a job's extractor for a document: the served model's or, if the flag is set, the built-in one's.
+Extractors = Callable[[str, Document, bool], Any]
+Values = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """One value that a reviewer can change. `kind` is text, dosage, search, or a key of the sheet's `choices`."""
+
+    name: str
+    label: str
+    kind: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One row of a sheet: a drug, a value of a form, or a cause. `tone` is yes, no or empty, and colours the badge."""
+
+    heading: str
+    value: str = ""
+    detail: str = ""
+    subheading: str = ""
+    badge: str = ""
+    tone: str = ""
+    group: int = 0
+    mentions: tuple[int, ...] = ()
+    doubts: tuple[str, ...] = ()
+    checked: bool = False
+    inputs: tuple[Input, ...] = ()
+
+    def __str__(self) -> str:
+        return " · ".join(filter(None, (self.heading, self.subheading, self.badge, self.value, self.detail)))
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A part of a sheet, such as one patient's form. `notes` are remarks with their headings."""
+
+    title: str
+    notes: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """`choices["label"]` are the labels that words can be marked with. `margin` names the lines of the text."""
+
+    columns: tuple[str, ...]
+    groups: tuple[Group, ...]
+    choices: dict[str, tuple[Choice, ...]]
+    margin: tuple[tuple[int, str], ...] = field(default=())
+
+
+class Sheet(Protocol):
+    """One result under review. Findings go by their position; each correction returns a new result."""
+
+    def findings(self) -> Sequence[Finding]: ...
+
+    def layout(self) -> Layout: ...
+
+    def accept(self, finding: int) -> Annotated[Any]: ...
+
+    def edit(self, finding: int, changed: Values) -> Annotated[Any]: ...
+
+    def delete(self, finding: int) -> Annotated[Any]: ...
+
+    def mark(self, span: Span, label: str, owner: str | None) -> Annotated[Any]:
+        """`owner`, one of `choices["owner"]`, is the drug or the patient that the words are about."""
+
+    def unmark(self, finding: int, mention: int) -> Annotated[Any]: ...
+
+    def search(self, query: str) -> Sequence[Choice]: ...
+
+
+def marked(document: Document, span: Span, label: str) -> Mention:
+    return Mention(label, (span,), document.text[span.start : span.end], 1.0, REVIEWER)
+
+
+def confirmed(mention: Mention) -> Mention:
+    return replace(mention, score=1.0, source=REVIEWER)
+
+
+def overlap(one: Mention | Span, other: Mention | Span) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def numbered(mentions: Iterable[Mention]) -> tuple[tuple[Mention, ...], Callable[[Mention], int]]:
+    """Put mentions in text order, once each, and return how to find the position of one."""
+    unique = {(mention.spans, mention.label): mention for mention in sorted(mentions, key=_is_reviewed)}
+    positions = {key: position for position, key in enumerate(sorted(unique))}
+    return tuple(unique[key] for key in positions), lambda mention: positions[mention.spans, mention.label]
+
+
+def _is_reviewed(mention: Mention) -> bool:
+    return mention.source == REVIEWER

@@ -1,0 +1,59 @@
+"""Documents from requests, through the readers of the command line."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from clinsift.api import files
+from clinsift.core import Document, Failure, InputError
+from clinsift.formats.causes.certificates import certificates_from_lines
+from clinsift.formats.documents import notes_from_lines
+from clinsift.formats.output import FileNames
+from clinsift.server.schemas import Upload
+
+MAX_UPLOAD_DOCUMENTS = 5000
+MAX_UPLOAD_CHARACTERS = 50_000_000
+MAX_REVIEW_CHARACTERS = 200_000
+
+Item = Document | Failure
+
+
+def documents_of(notes: Sequence[dict[str, Any]], job: str) -> list[Item]:
+    """Read objects exactly as the lines of a JSONL file."""
+    read = certificates_from_lines if job == "causes" else notes_from_lines
+    return list(read((json.dumps(note) + "\n" for note in notes), "documents"))
+
+
+def uploaded(upload: Upload) -> list[Item]:
+    """The file lies in a private folder while it is read, since some formats need a path."""
+    name = FileNames().stem_for(PureWindowsPath(upload.name).name[-90:])
+    with tempfile.TemporaryDirectory() as folder:
+        path, prefix = Path(folder) / name, folder + os.sep
+        path.write_bytes(upload.content)
+        encoding = upload.encoding or files.DEFAULT_ENCODING
+        items = files.read_documents(path, job=upload.job, encoding=encoding, text_column=upload.text_column)
+        return [
+            Failure(item.id, item.error.replace(prefix, "")) if isinstance(item, Failure) else item
+            for item in _bounded(items, name)
+        ]
+
+
+def reviewable(item: Item) -> Item:
+    if isinstance(item, Document) and len(item.text) > MAX_REVIEW_CHARACTERS:
+        return Failure(item.id, f"The text is over the limit for review, {MAX_REVIEW_CHARACTERS:,} characters.")
+    return item
+
+
+def _bounded(items: Iterable[Item], name: str) -> Iterator[Item]:
+    size = 0
+    for count, item in enumerate(items, 1):
+        size += len(item.text) if isinstance(item, Document) else 0
+        if count > MAX_UPLOAD_DOCUMENTS or size > MAX_UPLOAD_CHARACTERS:
+            raise InputError(
+                f"{name}: holds more than {MAX_UPLOAD_DOCUMENTS:,} documents or {MAX_UPLOAD_CHARACTERS:,} characters, "
+                "so nothing was added. Split it."
+            )
+        yield item

@@ -1,0 +1,180 @@
+"""The bodies of requests and responses, which also make the OpenAPI description."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from fastapi import Response
+from pydantic import AfterValidator, Base64Bytes, BaseModel, ConfigDict, Field, StringConstraints
+
+from clinsift.core import MAX_DOCUMENT_CHARACTERS, Link
+from clinsift.formats.jsonl import json_line
+from clinsift.jobs.causes.records import CodedCertificate
+from clinsift.jobs.handover.records import HandoverForm
+from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
+from clinsift.jobs.medications.suggestions import Suggestion
+from clinsift.reviews.desk import Action
+from clinsift.reviews.findings import Finding, Layout
+
+MAX_BATCH = 1000
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("it must be one line of printable characters")
+    return text
+
+
+JobName = Literal["medications", "handover", "causes"]
+LanguageCode = Literal["en", "ru", "fr"]
+Position = Annotated[int, Field(ge=0, lt=2**53)]
+Words = Annotated[str, StringConstraints(max_length=1000)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_printable)
+]
+Note = Annotated[
+    dict[str, Any],
+    Field(
+        description="A line of the job's JSONL input: `text`, or a certificate's `part1` and `part2`, with `id`, "
+        f"`patient`, `date`, `section`, `age` and `sex` if known. At most {MAX_DOCUMENT_CHARACTERS:,} characters.",
+        examples=[{"id": "n1", "text": "Start Lasix 20 mg, 2 tabs PO bid for 5 days for edema"}],
+    ),
+]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Batch(Body):
+    documents: Annotated[list[Note], Field(min_length=1, max_length=MAX_BATCH)]
+
+
+class DrugName(Body):
+    name: Name
+
+
+class Signed(Body):
+    reviewer: Annotated[Name, Field(description="Who acts, for the audit trail.")]
+
+
+class Pasted(Signed, Batch):
+    job: JobName
+
+
+class Upload(Signed):
+    job: JobName
+    name: Annotated[Words, Field(description="The file's name, whose suffix gives its format.")]
+    content: Base64Bytes
+    encoding: Name | None = None
+    text_column: Name | None = None
+
+
+class Seen(Signed):
+    revision: Annotated[Position, Field(description="The revision that the reviewer saw. A stale one gives 409.")]
+
+
+class CorrectionBody(Seen):
+    action: Action
+    finding: Annotated[Position | None, Field(description="For accept, edit, delete and unmark.")] = None
+    values: Annotated[dict[Name, Words], Field(description="For edit: new values of the finding's inputs.")] = {}
+    start: Annotated[Position | None, Field(description="For mark, in code points.")] = None
+    end: Position | None = None
+    label: Annotated[Words | None, Field(description="For mark: one of `layout.choices.label`.")] = None
+    owner: Annotated[Words | None, Field(description="For mark: one of `layout.choices.owner`.")] = None
+    mention: Annotated[Position | None, Field(description="For unmark.")] = None
+
+
+class Query(Body):
+    query: Words
+
+
+class NewName(Signed, DrugName):
+    substance: Annotated[Words, Field(description="Listed names joined by +, or empty for a new substance.")] = ""
+
+
+class Problem(BaseModel):
+    error: str
+
+
+class Failed(Problem):
+    id: str
+
+
+class MentionJson(BaseModel):
+    label: str
+    start: int
+    end: int
+    text: str
+    score: float
+    source: str
+    spans: list[tuple[int, int]] | None = None
+
+
+class ResultJson(BaseModel):
+    """The same as a JSON line of `clinsift extract`."""
+
+    id: str
+    patient: str | None = None
+    date: str | None = None
+    mentions: list[MentionJson]
+    links: list[Link]
+    records: list[MedicationEvent] | list[HandoverForm] | list[CodedCertificate]
+    reconciled: list[ReconciledDrug]
+
+
+class Results(BaseModel):
+    results: list[ResultJson | Failed]
+
+
+class Added(BaseModel):
+    added: list[int]
+    known: Annotated[list[int], Field(description="The documents that were there already.")]
+    failed: list[Failed]
+
+
+class QueueEntry(BaseModel):
+    number: int
+    id: str
+    patient: str | None
+    doubts: int
+
+
+class Queue(BaseModel):
+    documents: list[QueueEntry]
+    counts: dict[str, dict[str, int]]
+    formats: list[str]
+
+
+class AuditEntry(BaseModel):
+    time: str
+    reviewer: str
+    action: str
+    number: int | None
+    id: str | None
+    revision: int | None
+    before: str
+    after: str
+
+
+class ReviewJson(BaseModel):
+    number: int
+    revision: int
+    job: JobName
+    signed_off: bool
+    text: str
+    meta: dict[str, str]
+    result: ResultJson
+    findings: list[Finding]
+    layout: Layout
+    new_names: list[Suggestion]
+
+
+class Reading(BaseModel):
+    reading: str
+    daily_dose: str | None
+    doubts: list[str]
+
+
+def as_json(plain: Mapping[str, Any], status: int = 200) -> Response:
+    """Answer with the command line's own bytes, where FastAPI would fill in the optional fields."""
+    return Response(json_line(dict(plain)), status, media_type="application/json")

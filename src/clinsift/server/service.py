@@ -1,0 +1,100 @@
+"""What the routes share: the models in force, the review desk, and results as files."""
+
+import io
+import tempfile
+import threading
+import zipfile
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+
+from clinsift.api import files
+from clinsift.api.batches import Result
+from clinsift.api.jobs import JOBS, get_formats
+from clinsift.api.model import Model, load
+from clinsift.api.terms import add_name
+from clinsift.core import ClinsiftError, Document
+from clinsift.reviews.database import Database
+from clinsift.reviews.desk import Desk
+
+_HTML, _NDJSON = ("html", "text/html"), ("jsonl", "application/x-ndjson")
+# The suffix and the media type of each format that can be downloaded.
+_FILE_TYPES = {
+    "jsonl": _NDJSON,
+    "fhir": ("ndjson", "application/fhir+ndjson"),
+    "omop": ("zip", "application/zip"),
+    **dict.fromkeys(("html", "isbar", "summary-html"), _HTML),
+    **dict.fromkeys(("csv", "cepidc", "summary-csv"), ("csv", "text/csv")),
+    "xlsx": ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    "parquet": ("parquet", "application/vnd.apache.parquet"),
+}
+
+
+class Service:
+    """Each of `model_files` serves its job in place of the built-in model."""
+
+    def __init__(
+        self,
+        database: Database,
+        model_files: Sequence[Path] = (),
+        terms: Sequence[Path] = (),
+        athena: Path | None = None,
+        date_order: str | None = None,
+    ) -> None:
+        self.desk, self.terms = Desk(database, self.extractor), terms
+        self._athena, self._date_order = athena, date_order
+        self._load = cache(lambda source, lang: load(source, lang=lang, terms=terms))
+        self._dictionary_lock = threading.Lock()
+        self._sources: dict[str, str | Path] = {job: job for job in JOBS}
+        for file in model_files:
+            if self._sources[job := self._load(file, None).job] != job:
+                raise ClinsiftError(f"Give one model for {job}, not two.")
+            self._sources[job] = file
+
+    def model(self, job: str, lang: str | None = None) -> Model:
+        return self._load(self._sources[job], lang)
+
+    def extractor(self, job: str, document: Document, built_in: bool) -> Any:
+        return (self._load(job, None) if built_in else self.model(job)).trained(document).extractor
+
+    def add_name(self, name: str, ingredients: Sequence[str]) -> None:
+        """Add a name to the site's own list, which the models read from now on."""
+        with self._dictionary_lock:
+            add_name(name, "+".join(ingredients), terms=self.terms)
+            self._load.cache_clear()
+
+    @staticmethod
+    def formats(job: str) -> list[str]:
+        return [format for format in _FILE_TYPES if format in get_formats(job).RESULT_FORMATS]
+
+    def download(self, results: Iterable[Result], job: str, format: str) -> Response:
+        """Write the results as the command line would, in a private folder. A folder of files is sent as a ZIP."""
+        if format not in self.formats(job):
+            raise ClinsiftError(f"Choose a format for {job} from: {', '.join(self.formats(job))}.")
+        suffix, media_type = _FILE_TYPES[format]
+        with tempfile.TemporaryDirectory() as folder:
+            target = Path(folder) / job
+            athena = self._athena if format == "omop" else None
+            date_order = self._date_order if format in ("omop", "fhir") else None
+            files.write(results, target, format=format, job=job, athena=athena, date_order=date_order)
+            content = _zipped(target) if target.is_dir() else target.read_bytes()
+        return Response(content, 200, {"Content-Disposition": f'attachment; filename="{job}.{suffix}"'}, media_type)
+
+
+def _zipped(folder: Path) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(folder.iterdir()):
+            archive.write(file, file.name)
+    return buffer.getvalue()
+
+
+async def _service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service_of)]
