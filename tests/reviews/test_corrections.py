@@ -142,6 +142,14 @@ def test_a_handover_value_is_edited_moved_and_marked(review):
     assert (tom.allergy_status, ALLERGY in tom.missing) == ("listed", False)
 
 
+def test_a_dose_and_its_medicine_do_not_part_unnoticed(review):
+    session = review(WARD, "handover")
+    session.edit("Dosage", value="200 mg twice a day")
+    assert "changed in another field" in session.findings[session.at("Medicines")].doubts[0]
+    session.edit("Medicines", dosage="200 mg twice daily")
+    assert not any(session.findings[session.at(words)].doubts for words in ("Medicines", "Dosage"))
+
+
 def test_the_allergy_status_follows_the_allergy_field(review):
     session = review(WARD, "handover")
     ada = session.do("delete", "no known drug allergies").result.records[0]

@@ -47,6 +47,13 @@ def test_extraction_answers_in_fhir(server):
     assert json.loads(answer.text)["resourceType"] == "MedicationStatement"
 
 
+def test_what_a_format_leaves_out_is_told_to_the_client_and_not_logged(server):
+    for _ in range(2):
+        answer = server.client.post("/v1/extract/medications?format=omop", json={"text": "Start aspirin."})
+        assert "left_out.csv" in json.loads(answer.headers["clinsift-warnings"])[0]
+    assert "left_out" not in server.log.read_text()
+
+
 def test_analogues_and_health(server):
     assert server.post("analogues", name="Lasix")["ingredients"] == ["furosemide"]
     assert httpx.get(f"{server.url}/health", trust_env=False).json()["status"] == "ok"

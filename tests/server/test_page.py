@@ -130,7 +130,7 @@ def test_medications_from_paste_to_export(open_tab):
     resources = [json.loads(line) for line in ann.export("fhir").splitlines()]
     assert [own["status"] for own in resources] == ["active"] * 4
     assert resources[0]["dosage"][0]["doseAndRate"][0]["doseQuantity"]["value"] == 40
-    assert "melatonin" in json.dumps(resources[3])
+    assert resources[3]["medicationCodeableConcept"]["coding"][0]["code"] == "6711"
     with zipfile.ZipFile(io.BytesIO(ann.export("omop"))) as archive:
         name = next(name for name in archive.namelist() if name.lower() == "drug_exposure.csv")
         assert {row["person_id"] for row in csv.DictReader(io.StringIO(archive.read(name).decode()))} == {"34"}
@@ -228,7 +228,7 @@ def test_markup_stays_text(open_tab):
 
 
 def test_offsets_hold_after_emoji_and_crlf(open_tab, server):
-    text = "👩‍⚕️ 😀 note\r\n\r\nStart aspirin 81 mg daily. 🙂\r\nsunshine is out. She takes sunshine 5 mg.\r\n"
+    text = "👩‍⚕️ 😀 note\r\n\r\nStart aspirin 81 mg daily. 🙂\r\nThe garden is out. She loves the garden now.\r\n"
     ann = open_tab("Ann")
     ann.press("n")
     ann.page.locator("input[type=file]").set_input_files(
@@ -237,8 +237,14 @@ def test_offsets_hold_after_emoji_and_crlf(open_tab, server):
     ann.answer(key="Control+Enter")
     assert ann.page.locator("#text").text_content() == text
     assert ann.page.locator("mark").all_text_contents()[:3] == ["aspirin", "81 mg", "daily"]
-    ann.page.evaluate("find('takes'); find('sunshine')")
+    place = ann.page.locator("#text").evaluate("""text => {
+        const node = [...text.childNodes].findLast(own => own.textContent.includes("garden")), range = new Range();
+        range.setStart(node, node.data.lastIndexOf("garden"));
+        range.setEnd(node, range.startOffset + 6);
+        return range.getBoundingClientRect();
+    }""")
+    ann.page.mouse.dblclick(place["x"] + 10, place["y"] + 5)
     ann.press("m")
     ann.answer()
     marked = [own for own in server.get("reviews/1")["result"]["mentions"] if own["source"] == "reviewer"]
-    assert [(own["start"], own["text"]) for own in marked] == [(text.rindex("sunshine"), "sunshine")]
+    assert [(own["start"], own["text"]) for own in marked] == [(text.rindex("garden"), "garden")]

@@ -40,6 +40,7 @@ from clinsift.reviews.findings import (
 from clinsift.reviews.medications import STATUSES, with_status
 
 _NEW_PATIENT = "new"
+_TWIN_CHANGED = "the medicine or its dose was changed in another field"
 _EMPTY_FORM = HandoverForm({}, NOT_MENTIONED, (), (), False, (), ())
 
 
@@ -103,12 +104,13 @@ class HandoverSheet:
         if not value.value:
             raise InputError("The value is empty. Delete it instead.")
         mentions = tuple(replace(mention, label=tag) for mention in row.mentions)
-        return self._with(finding, _Row(self._patient(changed.get("patient", str(row.patient))), tag, value, mentions))
+        edited = _Row(self._patient(changed.get("patient", str(row.patient))), tag, value, mentions)
+        return self._with(finding, edited, self._twins(self._rows[finding]) if changed.keys() != {"status"} else ())
 
     def delete(self, finding: int) -> Handover:
         row = self._rows[finding]
         if row.value:
-            return self._with(finding, None)
+            return self._with(finding, None, self._twins(row))
         return self._filled([*self._result.records], self._rows, without=row.patient)
 
     def mark(self, span: Span, label: str, owner: str | None) -> Handover:
@@ -200,8 +202,23 @@ class HandoverSheet:
     def _patient(self, owner: str) -> int:
         return len(self._result.records) if owner == _NEW_PATIENT else int(owner)
 
-    def _with(self, finding: int, row: _Row | None) -> Handover:
-        rows = [*self._rows[:finding], *([row] if row else ()), *self._rows[finding + 1 :]]
+    def _twins(self, row: _Row) -> list[_Row]:
+        """A dose stands both with its medicine and in a field of its own, and the two must not part unnoticed."""
+
+        def medicine_of(own: _Row) -> str | None:
+            if own.value and self._form.roles[own.tag] == tags.DOSAGE:
+                return own.value.about
+            return own.value.medication.drug if own.value and own.value.medication else None
+
+        if not (name := medicine_of(row)) or (row.value and _TWIN_CHANGED in row.value.review):
+            return []
+        return [
+            own for own in self._rows if own.patient == row.patient and own.tag != row.tag and medicine_of(own) == name
+        ]
+
+    def _with(self, finding: int, row: _Row | None, doubted: Sequence[_Row] = ()) -> Handover:
+        rows = [_doubted(own, own.value) if own.value and own in doubted else own for own in self._rows]
+        rows[finding : finding + 1] = [row] if row else []
         return self._filled([*self._result.records], rows)
 
     def _filled(self, records: list[HandoverForm], rows: list[_Row], without: int | None = None) -> Handover:
@@ -261,6 +278,11 @@ def shown_only(result: Handover) -> Handover:
         for record in result.records
     )
     return replace(result, mentions=mentions, records=tuple(records))
+
+
+def _doubted(row: _Row, value: FieldValue) -> _Row:
+    review = tuple(dict.fromkeys((*value.review, _TWIN_CHANGED)))
+    return row._replace(value=replace(value, needs_review=True, review=review))
 
 
 def _accepted(row: _Row, value: FieldValue) -> _Row:

@@ -35,6 +35,7 @@ from clinsift.reviews.findings import (
 STATUSES = tuple(Choice(status, status.replace("_", " ")) for status in TAKING)
 
 _REASON = "reason"
+_SYSTEMS = {"rxnorm": "RxNorm", "atc": "ATC"}
 _TONES = {True: "yes", False: "no", None: ""}
 
 
@@ -293,7 +294,7 @@ def _finding(drug: _Drug) -> Finding:
         Input("reasons", "Reasons, parted by ;", "text", reasons),
         Input("previous", "Previous dosage", "dosage", as_typed(event.previous_dosage)),
     )
-    codes = [code.value for code in event.codes if code.system in ("rxnorm", "atc")]
+    codes = [f"{_SYSTEMS[code.system]} {code.value}" for code in event.codes if code.system in _SYSTEMS]
     return Finding(
         heading=event.drug,
         subheading=" · ".join(filter(None, (substance * (substance != event.drug.lower()), ", ".join(codes)))),

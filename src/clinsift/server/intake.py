@@ -12,6 +12,7 @@ from clinsift.core import Document, Failure, InputError
 from clinsift.formats.causes.certificates import certificates_from_lines
 from clinsift.formats.documents import notes_from_lines
 from clinsift.formats.output import FileNames
+from clinsift.server.notices import collected
 from clinsift.server.schemas import Upload
 
 MAX_UPLOAD_DOCUMENTS = 5000
@@ -27,18 +28,19 @@ def documents_of(notes: Sequence[dict[str, Any]], job: str) -> list[Item]:
     return list(read((json.dumps(note) + "\n" for note in notes), "documents"))
 
 
-def uploaded(upload: Upload) -> list[Item]:
-    """The file lies in a private folder while it is read, since some formats need a path."""
+def uploaded(upload: Upload) -> tuple[list[Item], list[str]]:
+    """Return the documents and the warnings. The file lies in a private folder, since some formats need a path."""
     name = FileNames().stem_for(PureWindowsPath(upload.name).name[-90:])
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, collected(folder) as notices:
         path, prefix = Path(folder) / name, folder + os.sep
         path.write_bytes(upload.content)
         encoding = upload.encoding or files.DEFAULT_ENCODING
         items = files.read_documents(path, job=upload.job, encoding=encoding, text_column=upload.text_column)
-        return [
+        read = [
             Failure(item.id, item.error.replace(prefix, "")) if isinstance(item, Failure) else item
             for item in _bounded(items, name)
         ]
+    return read, notices
 
 
 def reviewable(item: Item) -> Item:

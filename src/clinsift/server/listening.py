@@ -6,6 +6,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from clinsift.core import ClinsiftError
+from clinsift.server.notices import divert_warnings
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -17,6 +18,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
     """There is no access log, since a client might put a patient's words in an address."""
+    divert_warnings()
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, server_header=False, proxy_headers=False, ws="none", lifespan="off"
     )

@@ -33,13 +33,13 @@ _ADDED_AT_ONCE = 100  # reviewers' edits get their turn between these
 def add_documents(pasted: schemas.Pasted, service: Served) -> Response:
     """Extract from documents and queue them for review."""
     notes = [{"id": _title(note), **note} for note in pasted.documents]
-    return _add(documents_of(notes, pasted.job), pasted.job, pasted.reviewer, service)
+    return _add(documents_of(notes, pasted.job), [], pasted.job, pasted.reviewer, service)
 
 
 @router.post("/reviews/upload", response_model=schemas.Added)
 def add_file(upload: schemas.Upload, service: Served) -> Response:
     """Queue the documents of a file in any format that `clinsift extract` reads."""
-    return _add(uploaded(upload), upload.job, upload.reviewer, service)
+    return _add(*uploaded(upload), upload.job, upload.reviewer, service)
 
 
 @router.get("/reviews", response_model=schemas.Queue)
@@ -118,10 +118,10 @@ def _title(note: dict[str, Any]) -> str:
     return "pasted-" + hashlib.sha256(ascii(note).encode()).hexdigest()[:6]
 
 
-def _add(items: Sequence[Item], job: str, reviewer: str, service: Service) -> Response:
+def _add(items: Sequence[Item], warnings: list[str], job: str, reviewer: str, service: Service) -> Response:
     if not items:
         raise InputError("The file holds no document.")
-    answer: dict[str, list[Any]] = {"added": [], "known": [], "failed": []}
+    answer: dict[str, list[Any]] = {"added": [], "known": [], "failed": [], "warnings": warnings}
     for first in range(0, len(items), _ADDED_AT_ONCE):
         results = list(service.model(job).extract_many(map(reviewable, items[first : first + _ADDED_AT_ONCE])))
         answer["failed"] += [files.to_json(result) for result in results if isinstance(result, Failure)]

@@ -130,6 +130,7 @@ class Added(BaseModel):
     added: list[int]
     known: Annotated[list[int], Field(description="The documents that were there already.")]
     failed: list[Failed]
+    warnings: list[str]
 
 
 class QueueEntry(BaseModel):

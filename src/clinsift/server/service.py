@@ -1,6 +1,7 @@
 """What the routes share: the models in force, the review desk, and results as files."""
 
 import io
+import json
 import tempfile
 import threading
 import zipfile
@@ -19,7 +20,9 @@ from clinsift.api.terms import add_name
 from clinsift.core import ClinsiftError, Document
 from clinsift.reviews.database import Database
 from clinsift.reviews.desk import Desk
+from clinsift.server.notices import collected
 
+_MOST_WARNINGS = 10
 _HTML, _NDJSON = ("html", "text/html"), ("jsonl", "application/x-ndjson")
 # The suffix and the media type of each format that can be downloaded.
 _FILE_TYPES = {
@@ -75,13 +78,14 @@ class Service:
         if format not in self.formats(job):
             raise ClinsiftError(f"Choose a format for {job} from: {', '.join(self.formats(job))}.")
         suffix, media_type = _FILE_TYPES[format]
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, collected(folder) as notices:
             target = Path(folder) / job
             athena = self._athena if format == "omop" else None
             date_order = self._date_order if format in ("omop", "fhir") else None
             files.write(results, target, format=format, job=job, athena=athena, date_order=date_order)
             content = _zipped(target) if target.is_dir() else target.read_bytes()
-        return Response(content, 200, {"Content-Disposition": f'attachment; filename="{job}.{suffix}"'}, media_type)
+        headers = {"Content-Disposition": f'attachment; filename="{job}.{suffix}"'}
+        return Response(content, 200, headers | {"Clinsift-Warnings": json.dumps(notices[:_MOST_WARNINGS])}, media_type)
 
 
 def _zipped(folder: Path) -> bytes:

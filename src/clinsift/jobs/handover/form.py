@@ -1,6 +1,7 @@
 """A ward's form: its sections and fields, read from a small TOML file."""
 
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -62,6 +63,8 @@ def read_form(path: Path, language: Language) -> Form:
         return _parse(read_text(path, DEFAULT_ENCODING), standard_form(language).by_role)
     except ValueError as error:
         raise InputError(f"{path}: is not a valid form: {error}.") from error
+    except RecursionError:
+        raise InputError(f"{path}: is not a valid form: it is nested too deeply.") from None
 
 
 def _parse(text: str, standard: dict[str, Field]) -> Form:
@@ -77,8 +80,8 @@ def _parse(text: str, standard: dict[str, Field]) -> Form:
     if not fields:
         raise ValueError("it has no fields")
     for attribute in ("tag", "role", "heading"):
-        values = [getattr(field, attribute) for field in fields]
-        if repeated := [value for value in values if values.count(value) > 1]:
+        counts = Counter(getattr(field, attribute) for field in fields)
+        if repeated := [value for value, count in counts.items() if count > 1]:
             raise ValueError(f"two fields share {repeated[0]!r}")
     return Form(str(content.get("title", "Nursing handover")), tuple(fields))
 

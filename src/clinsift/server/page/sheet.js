@@ -5,6 +5,9 @@ import { colourOf, labelOf } from "./text.js";
 
 const button = (text, key, command) => element("button", { "data-command": command }, `${text} `, element("kbd", {}, key));
 
+// A number stays on the line of its unit.
+const unbroken = (text) => text.replace(/(\d) (?=\p{L})/gu, "$1\u00a0");
+
 export function showSheet(review, select) {
   const { columns, groups } = review.layout;
   const rows = groups.map(() => []);
@@ -30,7 +33,7 @@ function rowOf(finding, at, select) {
     element("td", {}, element("span.sign", { title: meaning }, sign)),
     element("td", {}, element("strong", {}, finding.heading), element("small", {}, finding.subheading)),
     element("td", {}, finding.badge && element(`span.pill.${finding.tone}`, {}, finding.badge)),
-    element("td", {}, finding.value, element("small", {}, finding.detail), finding.doubts.map((doubt) => element("small.doubt", {}, doubt))),
+    element("td", {}, unbroken(finding.value), element("small", {}, finding.detail), finding.doubts.map((doubt) => element("small.doubt", {}, doubt))),
   ];
   const row = element("tr", { onclick: () => select(at), "data-double": "edit" }, cells);
   return element(`tbody.${state}`, { tabIndex: -1, "data-finding": at }, row);

@@ -38,10 +38,10 @@ export function addDocuments(job, show) {
   ];
 
   async function submit(values) {
-    const total = { added: [], known: [], failed: [] };
+    const total = { added: [], known: [], failed: [], warnings: [] };
     const send = async (id, sending) => {
-      const answer = await sending().catch((refusal) => ({ added: [], known: [], failed: [{ id, error: refusal.message }] }));
-      for (const key in total) total[key].push(...answer[key]);
+      const answer = await sending().catch((refusal) => ({ failed: [{ id, error: refusal.message }] }));
+      for (const key in total) total[key].push(...(answer[key] ?? []));
     };
     const lines = isCertificate ? { part1: PART_I.map((line) => values[line]), part2: [values.II] } : { text: values.text };
     const isTyped = Object.values(lines).flat().some((line) => line.trim());
@@ -54,9 +54,9 @@ export function addDocuments(job, show) {
     }
     await show([...total.added, ...total.known]);
     const summary = `Added ${plural(total.added.length, "document")}${total.known.length ? `; ${total.known.length} there already` : ""}.`;
-    if (!total.failed.length) return say(summary);
+    if (!total.failed.length) return say([summary, ...total.warnings].join(" "), total.warnings.length > 0);
     failures.replaceChildren(...total.failed.slice(0, 50).map(({ id, error }) => element("li", {}, error.includes(id) ? error : `${id}: ${error}`)));
-    throw new Error(`${summary} Not read: ${total.failed.length}.`);
+    throw new Error(`${summary} Not read: ${total.failed.length}. ${total.warnings.join(" ")}`);
   }
   const fields = [...text, element("div.row", {}, person, facts), ...upload, failures];
   return ask(`Add ${{ medications: "notes", handover: "handovers", causes: "certificates" }[job]}`, fields, { submit, verb: "Add" });
@@ -86,7 +86,8 @@ export function exportResults(job, queue) {
     $("dialog").appendChild(element("a", { href, download })).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     sessionStorage.format = values.format;
-    say(`Exported ${download}.`);
+    const warnings = JSON.parse(response.headers.get("Clinsift-Warnings"));
+    say([`Exported ${download}.`, ...warnings].join(" "), warnings.length > 0);
   }
   return ask("Export", fields, { submit, verb: "Download" });
 }
