@@ -84,13 +84,21 @@ def children(pid: int) -> list[int]:
 
 def cores(notes: Path, count: int) -> None:
     """One core runs a single process, its fastest way. Start-up is included."""
-    usable, one, two = sorted(os.sched_getaffinity(0)), notes.with_name("one.jsonl"), notes.with_name("two.jsonl")
+    usable = sorted(os.sched_getaffinity(0))
+    one, two, other = (notes.with_name(f"{name}.jsonl") for name in ("one", "two", "other"))
     pairs = [
         (timed(notes, one, "--workers", "1", cores=usable[:1]), timed(notes, two, cores=usable[:2]))
         for _ in range(REPEATS)
     ]
     alone, shared = map(min, zip(*pairs, strict=True))
     print(f"one core: {count / alone:,.0f} notes/s; two: {count / shared:,.0f}; ratio {alone / shared:.2f}")
+    began = time.perf_counter()
+    apart = [
+        start(notes, path, "--workers", "1", cores=[core]) for core, path in zip(usable, (one, other), strict=False)
+    ]
+    for process in apart:
+        finish(process)
+    print(f"the machine's own limit, from two separate runs at once: {2 * alone / (time.perf_counter() - began):.2f}")
     print("ratio of each pair:", *(f"{a / b:.2f}" for a, b in pairs), "; equal bytes:", digest(one) == digest(two))
 
 

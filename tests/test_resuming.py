@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -170,7 +171,7 @@ def test_a_mistake_in_the_command_keeps_the_work(model, tmp_path, small_batches)
     assert finish(model, NOTES, target).kept == 6
 
 
-@posix
+@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] != "fork", reason="the workers must inherit the fault")
 def test_a_crash_is_an_error_line_and_is_not_repeated(model, tmp_path, small_batches, monkeypatch):
     expected = json_lines(model, [*NOTES[:2], clinsift.Failure("n2", CRASHED), *NOTES[3:]])
     extract = Model.extract_batch
@@ -276,12 +277,14 @@ def test_workers_leave_a_redirected_input_alone(archive):
         assert subprocess.run([*COMMAND, "-"], stdin=notes, capture_output=True).stdout == archive[1]
 
 
-@pytest.mark.parametrize(("count", "started"), [(8, []), (9, [5])])
-def test_only_large_input_starts_workers(count, started, model, small_batches, monkeypatch):
+@pytest.mark.parametrize(
+    ("documents", "started"), [(NOTES[:8], []), (NOTES[:9], [5]), ([clinsift.Document("long", "well " * 130_000)], [5])]
+)
+def test_only_large_input_starts_workers(documents, started, model, small_batches, monkeypatch):
     counts = []
     monkeypatch.setattr(runs, "usable_cores", lambda: 5)
     monkeypatch.setattr(runs, "in_workers", lambda batches, make_runner, workers: counts.append(workers) or ())
-    finish(model, NOTES[:count], io.StringIO(), workers=None)
+    finish(model, documents, io.StringIO(), workers=None)
     assert counts == started
 
 

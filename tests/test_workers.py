@@ -20,7 +20,7 @@ from clinsift.api.workers import CRASHED, in_workers, usable_cores
 from clinsift.lang import get_language
 
 pytestmark = pytest.mark.skipif(
-    multiprocessing.get_context().get_start_method() != "fork", reason="the workers must inherit the tests' faults"
+    multiprocessing.get_all_start_methods()[0] != "fork", reason="the workers must inherit the tests' faults"
 )
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -123,6 +123,14 @@ def test_results_do_not_depend_on_batching(job, source, monkeypatch):
     together = list(clinsift.load(job).extract_many(documents))
     monkeypatch.setattr(batches, "BATCH_DOCUMENTS", 1)
     assert list(clinsift.load(job).extract_many(documents[::-1], workers=2))[::-1] == together
+
+
+def test_spawned_workers_give_the_same_output(run, tiny_model_file):
+    """As on macOS and Windows."""
+    arguments = ["extract", tiny_model_file, EXAMPLES / "notes", "--format", "csv"]
+    script = "import multiprocessing as m; m.set_start_method('spawn'); from clinsift.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, *arguments, "--workers", "2"], capture_output=True)
+    assert done.stdout.decode() == run(*arguments).stdout
 
 
 def test_workers_do_not_outlive_a_killed_parent():

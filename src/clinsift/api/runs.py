@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol, TextIO
 
 from clinsift.api import files, pieces
-from clinsift.api.batches import Batch, Result, in_batches
+from clinsift.api.batches import BATCH_CHARACTERS, Batch, Result, in_batches
 from clinsift.api.jobs import get_formats
 from clinsift.api.journal import Journal, journal_of, temporary_files_beside
 from clinsift.api.model import Model, Packed
@@ -118,7 +118,9 @@ class _Work:
         batches = in_batches(documents)
         if self.workers is None and not is_large:
             opening = list(islice(batches, _SMALL_RUN + 1))
-            batches, is_large = chain(opening, batches), len(opening) > _SMALL_RUN
+            characters = sum(len(item.text) for batch in opening for item in batch if isinstance(item, Document))
+            is_large = len(opening) > _SMALL_RUN or characters > _SMALL_RUN * BATCH_CHARACTERS
+            batches = chain(opening, batches)
         if self.workers == 1 or not (self.workers or is_large):
             yield from ((batch, self.style.to_bytes(self.model.run(batch))) for batch in batches)
             return
