@@ -1,8 +1,10 @@
 """A trained model: loading, saving and extracting."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, partial
 from importlib.resources import files
@@ -59,6 +61,18 @@ class Packed:
         return hashlib.sha256(described.encode() + (self.data or b"")).hexdigest()
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many small objects and no cycles. Of several threads, the one that paused it starts it again."""
+    if was_enabled := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Model:
     """Made by `load` or `train`. A built-in model with no language set picks one for each document.
 
@@ -93,6 +107,7 @@ class Model:
             raise InputError(checked.error)
         return self.extract_batch([checked])[0]
 
+    @_collector_paused()
     def extract_batch(self, documents: Sequence[Document]) -> list[Annotated[Any]]:
         parts = [self.trained(document) for document in documents]
         results = {
