@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from clinsift import Failure
 from clinsift.core import Code
+from clinsift.jobs.causes.records import Underlying
+from clinsift.jobs.handover.tags import ALLERGY
 from clinsift.jobs.medications.records import Dosage, Frequency, Quantity
 
 CERTIFICATE = "Ia) Septic shock\nIb) Pneumonia, qxzvk\nII) COPD"
@@ -162,6 +164,17 @@ def test_certificate(fhir, result_of):
         ("80358-5", found[-1][1], [], "preliminary"),
     ]
     assert "dataAbsentReason" in fhir(result_of("", "causes"))[-1]
+
+
+def test_a_reviewers_decisions(fhir, result_of):
+    result = result_of("Pneumonia", "causes")
+    record = replace(result.records[0], underlying=Underlying("J15.9", ("reviewer",)))
+    assert fhir(replace(result, records=(record,)))[-1]["code"]["coding"][0]["code"] == "80359-3"
+    result = result_of("Bed 2, Ann Wells, 70. She is allergic to latex.", "handover")
+    [record], [latex] = result.records, result.records[0].fields[ALLERGY]
+    for typed, status, count in (("NKDA", "listed", 0), ("to be asked", "unknown", 0), ("nori", "listed", 1)):
+        edited = replace(record, fields={ALLERGY: (replace(latex, value=typed),)}, allergy_status=status)
+        assert len(fhir(replace(result, records=(edited,)))) == count + 1
 
 
 numbers = st.sampled_from([0, 0.5, 1, 2, 6.0, 1e12])

@@ -6,7 +6,7 @@ import pytest
 import clinsift
 from clinsift import ClinsiftError, Failure
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* left out")
+pytestmark = pytest.mark.filterwarnings("ignore:.* left out", "ignore:Codes with concept id 0")
 
 # Invented ids, in Athena's layout.
 CONCEPTS = """concept_id|concept_name|vocabulary_id|standard_concept|concept_code|invalid_reason
@@ -69,6 +69,8 @@ def test_concepts_come_from_athena(omop, result_of, athena):
     ]
     assert cells(rows, "route_concept_id", "drug_type_concept_id")[0] == ("5", "6")
     assert cells(rows, "days_supply", "drug_exposure_end_date")[1] == ("10", "2024-03-24")
+    with pytest.warns(UserWarning, match="do not map them: 1 of RxNorm"):
+        assert cells(omop(result_of("aspirin"), athena=athena)["DRUG_EXPOSURE"], "drug_concept_id") == [("0",)]
     [death] = omop(result_of("Pneumonia", "causes"), athena=str(athena))["DEATH"]
     assert list(death.values()) == ["7", "2024-03-15", "", "7", "80", "J18.9", "8"]
 

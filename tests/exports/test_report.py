@@ -31,6 +31,11 @@ def test_html_files_keep_their_meaning(result_of, tmp_path):
         assert phrase in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_doubt_shows(result_of):
+    for result in (result_of("Amlodipnie 5 mg"), result_of("qxzvk", "causes")):
+        assert ">1 to review<" in result._repr_html_() and ' doubt"' in result._repr_html_()
+
+
 def test_gold_shows_in_a_notebook(tiny_gold):
     assert tiny_gold[0]._repr_html_().count("<mark") >= len(tiny_gold[0].mentions) > 0
 

@@ -14,6 +14,7 @@ _PART_I_LINE = concept(LOINC, "69453-9", "Cause of death, part I")
 _PART_II_LINE = concept(LOINC, "69441-4", "Other significant conditions, part II")
 _CODED_CAUSE = concept(LOINC, "80356-9", "Cause of death, entity axis code")
 _UNDERLYING = concept(LOINC, "80358-5", "Underlying cause of death, automated")
+_REVIEWED_UNDERLYING = concept(LOINC, "80359-3", "Underlying cause of death, manual")
 _PART_II_NUMBER = 6  # on the entity axis, where lines below e share its number
 
 
@@ -33,7 +34,8 @@ def cause_resources(result: Annotated[CodedCertificate], source: Source) -> Iter
             yield found | {"component": _components(lineNumber=number, position=positions[number])}
     underlying = record.underlying
     value = concept(_ICD10, underlying.code, underlying.title, underlying.title)
-    found = _observation(source, _UNDERLYING, "underlying", value, record.needs_review, record.review)
+    code = _REVIEWED_UNDERLYING if "reviewer" in underlying.rules else _UNDERLYING
+    found = _observation(source, code, "underlying", value, record.needs_review, record.review)
     found["note"] += [{"text": f"Main injury: {underlying.injury}."}] if underlying.injury else []
     yield found | {
         "dataAbsentReason": None if underlying.code else concept(f"{TERMINOLOGY}data-absent-reason", "unknown"),

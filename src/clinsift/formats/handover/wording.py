@@ -1,5 +1,6 @@
 """How a filled form reads, in every layout."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,10 +9,10 @@ from clinsift.formats.regimen import regimen_text
 from clinsift.formats.tables import CHECK_MARK
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.form import ISBAR, Field, Form
-from clinsift.jobs.handover.records import NONE_KNOWN, FieldValue, Handover, HandoverForm
+from clinsift.jobs.handover.records import LISTED, FieldValue, Handover, HandoverForm
 
 # What the allergy field says when it names no allergy.
-_NO_ALLERGEN = ("no known", "not allergic to", "not established")
+_NO_ALLERGEN = re.compile(r"(no|not|none|nil|nkd?a|unknown)\b", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -30,8 +31,9 @@ def values_of(form: Form, record: HandoverForm, role: str) -> tuple[FieldValue, 
 
 
 def allergens(form: Form, record: HandoverForm) -> list[FieldValue]:
-    values = () if record.allergy_status == NONE_KNOWN else values_of(form, record, tags.ALLERGY)
-    return [value for value in values if not value.value.lower().startswith(_NO_ALLERGEN)]
+    """Unless the form lists allergies, only a value that may be one counts."""
+    named = (value for value in values_of(form, record, tags.ALLERGY) if not _NO_ALLERGEN.match(value.value))
+    return [value for value in named if record.allergy_status == LISTED or value.needs_review]
 
 
 def value_text(value: FieldValue) -> str:

@@ -28,6 +28,7 @@ class Concepts:
     def __init__(self, folder: Path | None, other_codes: Collection[tuple[str, str]]) -> None:
         self._ids: dict[str, dict[str, int]] = {}
         self._standard: dict[int, tuple[int, ...]] = {}
+        self.unmapped: set[tuple[str, str]] = set()
         if folder is not None:
             concepts, relationships = (_file(folder, name) for name in ("CONCEPT.csv", "CONCEPT_RELATIONSHIP.csv"))
             self._read_concepts(concepts, other_codes)
@@ -36,6 +37,8 @@ class Concepts:
     def find(self, vocabulary: str, code: str) -> list[Concept]:
         """Return the code's concept with each standard concept that it maps to."""
         source = self._ids.get(vocabulary, {}).get(code, 0)
+        if code and not self._standard.get(source):
+            self.unmapped.add((vocabulary, code))
         return [Concept(source, standard) for standard in self._standard.get(source) or (0,)]
 
     def _read_concepts(self, path: Path, other_codes: Collection[tuple[str, str]]) -> None:

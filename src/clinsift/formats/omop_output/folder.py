@@ -40,6 +40,10 @@ def write_omop(results: Results, target: Path | TextIO, athena: Path | None, dat
                 batch.add_failure(result)
             else:
                 batch.add(result, rows_of(result, concepts))
+    if athena and concepts.unmapped:
+        lacking = sorted(Counter(vocabulary for vocabulary, _ in concepts.unmapped).items())
+        counts = ", ".join(f"{count:,} of {vocabulary}" for vocabulary, count in lacking)
+        warnings.warn(f"Codes with concept id 0, because the Athena files do not map them: {counts}.", stacklevel=2)
     for (what, why), count in batch.left_out.items():
         warnings.warn(f"{what} left out: {count:,}, because {why}. See {LEFT_OUT}.csv in the folder.", stacklevel=2)
 
@@ -61,7 +65,7 @@ class _Batch:
         _, day, date_fault = read_date(meta.get("date"), self.date_order)
         faults = {NOTE_NLP: [note_fault], DRUG_EXPOSURE: [person_fault, date_fault], DEATH: [person_fault, date_fault]}
         for table, cells, fault in rows:
-            reason = ", and ".join(filter(None, (fault, *faults[table])))
+            reason = "; ".join(filter(None, (fault, *faults[table])))
             if table == DEATH and not reason and self.seen.count(DEATH, person) > 1:
                 reason = "the person has an earlier certificate"
             cells = cells | (self.run if table == NOTE_NLP else _dates(table, cells, day))

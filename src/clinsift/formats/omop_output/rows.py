@@ -149,7 +149,7 @@ def _exposures(drugs: Sequence[ReconciledDrug], concepts: Concepts) -> Iterator[
             "route_source_value": " or ".join(routes),
             "dose_unit_source_value": units.pop() if len(units) == 1 else None,
         }
-        fault = "the drug needs review, and the table cannot show doubt" if drug.needs_review else None
+        fault = "the drug needs review, which the table cannot show" if drug.needs_review else None
         for source, standard in _drug_concepts(drug.codes, concepts):
             yield Row(DRUG_EXPOSURE, cells | {"drug_concept_id": standard, "drug_source_concept_id": source}, fault)
 

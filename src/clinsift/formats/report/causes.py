@@ -33,7 +33,7 @@ def certificate_card(result: Annotated[CodedCertificate]) -> Card:
         + remarks("check", record.review)
         + "</div>"
     )
-    return Card(lines, (table(("", "Line", "Code", "Title"), rows) if rows else "") + verdict, record.needs_review)
+    return Card(lines, (table(("", "Line", "Code", "Title"), rows) if rows else "") + verdict, int(record.needs_review))
 
 
 def _code(code: str | None, needs_review: bool) -> str:
