@@ -99,9 +99,9 @@ def almazov(data: Path) -> None:
     gold = [with_almazov_labels(note) for note in corpora.labelled_notes(data, "train", "ru")[:ALMAZOV_NOTES]]
     model = clinsift.load("medications", lang="ru")
     for method in ("crf2", "svm", "crf2-svm", "default"):
-        for prune in (False, True) if method != "default" else (False,):
+        for prune in (False, True) if method != "default" else (None,):
             report = clinsift.evaluate(model, gold, folds=5, method=method, prune=prune)
-            show(f"Russian training notes, 5-fold, {method}{', pruned' * prune}", report, ["mentions"])
+            show(f"Russian training notes, 5-fold, {method}{', pruned' * bool(prune)}", report, ["mentions"])
 
 
 def rumedner(data: Path) -> None:

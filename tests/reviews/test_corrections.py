@@ -142,6 +142,12 @@ def test_a_handover_value_is_edited_moved_and_marked(review):
     assert (tom.allergy_status, ALLERGY in tom.missing) == ("listed", False)
 
 
+def test_a_marked_medicine_gets_its_dosage(review):
+    session = review(WARD + " He gets the kiwi mix 20 mL twice a day.", "handover")
+    (value,) = session.mark("kiwi mix", "Medication_Medicine", "1").result.records[1].fields["Medication_Medicine"]
+    assert (value.value, str(value.medication.daily_dose), value.needs_review) == ("kiwi mix", "40 mL", True)
+
+
 def test_a_dose_and_its_medicine_do_not_part_unnoticed(review):
     session = review(WARD, "handover")
     session.edit("Dosage", value="200 mg twice a day")

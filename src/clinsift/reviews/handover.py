@@ -1,5 +1,6 @@
 """Reviewing handover forms. Each patient gives a finding for the form as a whole, and one for each value."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from clinsift.jobs.handover.records import (
 )
 from clinsift.jobs.handover.values import identity_entry
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
+from clinsift.jobs.medications.records import DRUG, MedicationEvent
 from clinsift.reviews.dosage import as_typed, read_typed
 from clinsift.reviews.findings import (
     REVIEWER,
@@ -37,9 +39,10 @@ from clinsift.reviews.findings import (
     numbered,
     overlap,
 )
-from clinsift.reviews.medications import STATUSES, with_status
+from clinsift.reviews.medications import STATUSES, MedicationSheet, with_status
 
 _NEW_PATIENT = "new"
+_SENTENCE_END, _REACH = re.compile(r"[.!?]\s|\n"), 150
 _TWIN_CHANGED = "the medicine or its dose was changed in another field"
 _EMPTY_FORM = HandoverForm({}, NOT_MENTIONED, (), (), False, (), ())
 
@@ -101,6 +104,8 @@ class HandoverSheet:
             value = replace(
                 value, value=changed.get("value", said).strip(), about=about.strip() or None, medication=None
             )
+            if tag != row.tag and self._form.roles[tag] == tags.MEDICINE and "value" not in changed:
+                value = self._as_medicine(value)
         if not value.value:
             raise InputError("The value is empty. Delete it instead.")
         mentions = tuple(replace(mention, label=tag) for mention in row.mentions)
@@ -119,6 +124,8 @@ class HandoverSheet:
             raise InputError("Choose the patient whom these words are about.")
         mention, patient = marked(self._result.document, span, label), self._patient(owner)
         value = FieldValue(mention.text, self._clean(mention.text, label), span.start, span.end, 1.0, ())
+        if self._form.roles[label] == tags.MEDICINE:
+            value = self._as_medicine(value)
         kept = [
             row
             for row in self._rows
@@ -170,6 +177,21 @@ class HandoverSheet:
             inputs=tuple(inputs),
         )
 
+    def _as_medicine(self, value: FieldValue) -> FieldValue:
+        """Read the status and dosage from the sentence, so that the medicine can be edited and exported as one."""
+        text = self._result.document.text
+        edges = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]
+        start = max(edge for edge in (*edges, value.start - _REACH) if edge <= value.start)
+        end = min(edge for edge in (*edges, value.end + _REACH) if edge >= value.end)
+        sentence = Document("", text[start:end])
+        (result,) = self._extractors("medications", sentence, False).extract([sentence])
+        name = Span(value.start - start, value.end - start)
+        result = MedicationSheet(result, self._extractors).mark(name, DRUG, None)
+        event = next(own for own in result.records if overlap(result.mentions[own.mentions[0]], name))
+        cues = tuple(replace(cue, start=cue.start + start, end=cue.end + start) for cue in event.status_cues)
+        event = replace(event, status_cues=cues, mentions=())
+        return replace(value, value=_shown(event), medication=event, needs_review=True, review=event.review)
+
     def _edited_medicine(self, value: FieldValue, changed: Values, mention: Mention) -> FieldValue:
         event, shown, doubts = value.medication, value.value, tuple[str, ...]()
         if "value" in changed:
@@ -182,7 +204,7 @@ class HandoverSheet:
         if "status" in changed:
             event = with_status(event, changed["status"], mention)
         if "value" in changed or "status" in changed:
-            shown = event.drug and (event.drug if event.taking else f"{event.drug} ({event.status.replace('_', ' ')})")
+            shown = event.drug and _shown(event)
         if "dosage" in changed:
             steps, doubts = read_typed(changed["dosage"], event.ingredients, self._extractors)
             event = replace(event, dosage=steps, daily_dose=daily_total(steps))
@@ -278,6 +300,10 @@ def shown_only(result: Handover) -> Handover:
         for record in result.records
     )
     return replace(result, mentions=mentions, records=tuple(records))
+
+
+def _shown(event: MedicationEvent) -> str:
+    return event.drug if event.taking else f"{event.drug} ({event.status.replace('_', ' ')})"
 
 
 def _doubted(row: _Row, value: FieldValue) -> _Row:
