@@ -183,3 +183,9 @@ def test_any_text_gives_valid_codes_at_true_offsets(causes_model, text):
     assert set(codes_of(record).split()) <= set(icd.codes())
     if code := record.underlying.code:
         assert code in icd.codes() and code not in sets["asterisk"] and code not in sets["injury"]
+
+
+def test_a_score_does_not_depend_on_its_batch(causes_model):
+    coder = causes_model("en").trained().extractor.coder
+    phrases = [coder.wording.terms(text) for text in ("ruptured splenic cyst", "failing graft", "swollen liver")]
+    assert coder.ranker.rank(phrases) == [coder.ranker.rank([phrase])[0] for phrase in phrases]

@@ -3,6 +3,9 @@
 import pytest
 
 CASES = {
+    "Denies penicillin allergy": "penicillin negated",
+    "No known penicillin or sulfa allergy.": "penicillin negated, sulfa negated",
+    "No penicillin, allergic.": "penicillin allergy",
     "Stop aspirin and clopidogrel, start apixaban.": "aspirin stopped, clopidogrel stopped, apixaban started",
     "Aspirin and warfarin were stopped.": "Aspirin stopped, warfarin stopped",
     "Aspirin stopped, warfarin 5 mg continued.": "Aspirin stopped, warfarin current",

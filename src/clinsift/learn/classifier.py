@@ -1,6 +1,9 @@
 """One predictor for every linear classifier: weights and biases over named binary features."""
 
-from collections.abc import Sequence
+import sys
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -9,25 +12,42 @@ import numpy as np
 from clinsift.learn.chain import Floats, softmax
 from clinsift.store import Parts, checked_array, checked_strings
 
+# An example's features, as prefixes, each with the facts that complete it to a name. Prefixes come from a fixed set.
+Families = Sequence[tuple[str, Sequence[str]]]
+
+
+def spelt_out(families: Families) -> list[str]:
+    return [prefix + fact for prefix, facts in families for fact in facts]
+
 
 class Classifier:
     def __init__(self, labels: list[str], features: list[str], weights: Floats, biases: Floats) -> None:
         self.labels, self.features, self.weights, self.biases = labels, features, weights, biases
-        self._rows = dict(zip(features, range(len(features)), strict=True))
+        self._order = sorted(range(len(features)), key=features.__getitem__)
+        self._rows_under = cache(self._find_rows)
         # Extra rows serve unknown features and the biases. In double precision, the features' order does not show.
         self._padded = np.vstack([weights, np.zeros_like(biases), biases]).astype(np.float64)
 
     def probabilities(self, examples: Sequence[Sequence[str]]) -> Floats:
         """Return the softmax of each example's scores, a column per label. An SVM's are not calibrated."""
+        return self.family_probabilities([[("", example)] for example in examples])
+
+    def family_probabilities(self, examples: Iterable[Families]) -> Floats:
+        """Like `probabilities` on the examples `spelt_out`, but quicker, as no name has to be put together."""
         rows, starts, unknown = list[int](), list[int](), repeat(len(self.features))
-        for example in examples:
+        for families in examples:
             starts.append(len(rows))
             rows.append(-1)
-            rows += map(self._rows.get, example, unknown)
-        sums = np.add.reduceat(
-            self._padded.take(np.fromiter(rows, np.intp, len(rows)), axis=0), np.array(starts, np.intp)
-        )
-        return softmax(sums.astype(np.float32))
+            for prefix, facts in families:
+                rows += map(self._rows_under(prefix).get, facts, unknown)
+        scores = self._padded.take(np.fromiter(rows, np.intp, len(rows)), axis=0)
+        return softmax(np.add.reduceat(scores, np.array(starts, np.intp)).astype(np.float32))
+
+    def _find_rows(self, prefix: str) -> dict[str, int]:
+        """The row of each feature that has the prefix, under the rest of its name."""
+        name = self.features.__getitem__
+        first, stop = (bisect_left(self._order, prefix + end, key=name) for end in ("", chr(sys.maxunicode)))
+        return {name(row)[len(prefix) :]: row for row in self._order[first:stop]}
 
     def to_parts(self, folder: str) -> dict[str, Any]:
         return {

@@ -112,6 +112,9 @@ class Candidates:
         return np.array([*np.log1p([listed, observed, in_category]) / 4, *residual], np.float32).T
 
     def _describe(self, phrases: Sequence[Terms]) -> tuple[NDArray[np.intp], Floats]:
+        if len(phrases) == 1:  # BLAS rounds a lone row differently, and a score must not depend on its batch
+            chosen, described = self._describe([*phrases, *phrases])
+            return chosen[:1], described[:1]
         matrix, unknown = self.vocabulary.encode(phrases)
         size, known = len(phrases), self.vocabulary.terms
         used, columns = np.unique(matrix.indices, return_inverse=True)

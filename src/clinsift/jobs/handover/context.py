@@ -53,7 +53,7 @@ def words_about_others(transcript: Transcript, vocabulary: Vocabulary, patient: 
             is_near = at - other < _OTHER_REACH
             if at in own or (norm in names and at - other > 2):
                 other, is_subject = -_OTHER_REACH, False
-            elif gender := _other_person(transcript, vocabulary, at):
+            elif norm in vocabulary.people and (gender := _other_person(transcript, vocabulary, at)):
                 other, is_subject = at, _is_described(transcript, vocabulary, at)
                 pronouns = words.get(f"{gender}_pronouns", frozenset())
             elif norm in vocabulary.pronouns and transcript.concepts[at] == "subject":

@@ -59,7 +59,7 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
         else:
             speaker = _owner(transcript, vocabulary, patients, current, group, cue_label)
         if speaker is not current:
-            if group and group[0].kind == BED and transcript.norm(group[0].first - 1) in ("not", "than"):
+            if _is_ruled_out(transcript, vocabulary, group):
                 for patient in (current, speaker):
                     patient.review.append(_REASSIGNED)
             first = max(_opening_word(transcript, vocabulary, first), floor)
@@ -70,17 +70,26 @@ def split_patients(transcript: Transcript, details: list[Detail], vocabulary: Vo
     current.stretches.append((start, len(transcript)))
     for patient in patients:
         patient.stretches = [(first, stop) for first, stop in patient.stretches if first < stop]
-        unplaced = (at for first, stop in patient.stretches for at in range(first, stop) if at not in placed)
-        if any(_is_numbered_name(transcript, vocabulary, at) for at in unplaced):
+        if _hides_list_item(transcript, vocabulary, patient, placed):
             patient.review.append(_UNCLEAR)
     return [patient for patient in patients if patient.stretches]
 
 
-def _is_numbered_name(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
-    """Whether this is the "tom" of "on oxygen 2 tom ray", which may open the next item of a list."""
-    if transcript.norms[at] not in vocabulary.words["given"] or transcript.norm(at + 1) not in vocabulary.names:
-        return False
-    return transcript.norm(at - 1).isdecimal() or transcript.norm(at - 1) in vocabulary.numbers
+def _is_ruled_out(transcript: Transcript, vocabulary: Vocabulary, group: list[Detail]) -> bool:
+    """Whether these details open with the bed of "that is for bed 2, not bed 1"."""
+    return bool(group) and group[0].kind == BED and transcript.norm(group[0].first - 1) in vocabulary.words["contrasts"]
+
+
+def _hides_list_item(transcript: Transcript, vocabulary: Vocabulary, patient: Patient, placed: set[int]) -> bool:
+    """Whether a number and a full name, as in "on oxygen 2 tom ray", may open the next item of a list."""
+    given = vocabulary.words["given"]
+    places = (at for first, stop in patient.stretches for at in range(first, stop) if transcript.norms[at] in given)
+    return any(
+        at not in placed
+        and transcript.norm(at + 1) in vocabulary.names
+        and (transcript.norm(at - 1).isdecimal() or transcript.norm(at - 1) in vocabulary.numbers)
+        for at in places
+    )
 
 
 def _introductions(transcript: Transcript, details: list[Detail]) -> list[list[Detail]]:
@@ -161,7 +170,9 @@ def _owner(
         return current
     patients.append(Patient())
     is_inside = bool(group and current.known) and transcript.marks[group[0].first] != STOP
-    if is_inside and ((is_remark and NAME not in said) or transcript.norm(group[0].first - 1) in ("from", "at")):
+    if is_inside and (
+        (is_remark and NAME not in said) or transcript.norm(group[0].first - 1) in vocabulary.words["whereabouts"]
+    ):
         for patient in (current, patients[-1]):
             patient.review.append(_UNCLEAR)
     return patients[-1]

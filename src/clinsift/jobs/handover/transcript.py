@@ -83,6 +83,9 @@ class Vocabulary:
         self.titles = self.words["doctor_titles"] | self.words["male_titles"] | self.words["female_titles"]
         self.pronouns = self.words["male_pronouns"] | self.words["female_pronouns"]
         self.relatives = self.words["relatives"] | self.words["male_relatives"] | self.words["female_relatives"]
+        self.people = self.relatives.union(
+            self.titles, self.words["male_nouns"], self.words["female_nouns"], ("patient", "pt")
+        )
         plain = ("not_names", "glue", "fillers", "male_nouns", "female_nouns", "staff", "units", "teams")
         self.never_names = self.titles.union(
             self.pronouns, self.relatives, self.numbers, *(self.words[name] for name in plain)

@@ -9,7 +9,7 @@ from clinsift.features.pairs import PAIR_GROUPS, Pair, TokenSpan
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import DRUG
-from clinsift.learn.classifier import Classifier
+from clinsift.learn.classifier import Classifier, Families, spelt_out
 
 LAYOUT = "layout@1"  # our own group: position, rivals and indication knowledge
 RELATED, UNRELATED = "related", "unrelated"
@@ -63,16 +63,19 @@ class Scene:
                 yield Candidate(drug, position, abs(self.sentences[drug] - sentence))
 
     def features(self, candidate: Candidate, groups: Sequence[str]) -> list[str]:
+        return spelt_out(self.families(candidate, groups))
+
+    def families(self, candidate: Candidate, groups: Sequence[str]) -> Families:
         left, right = sorted(candidate[:2])
         between = self.spans[left + 1 : right]
         pair = Pair(self.note.tokens.norms, self.spans[left], self.spans[right], between, candidate.sentences_apart)
         features = [feature for name in groups if name != LAYOUT for feature in PAIR_GROUPS[name](pair)]
         if LAYOUT in groups:
-            return features + self._layout(candidate, pair)
+            return [("", features), *self._layout(candidate, pair)] if features else self._layout(candidate, pair)
         # Separate weights make this the paper's two classifiers, for pairs in one sentence and in two.
-        return [f"{pair.sentences_apart} {feature}" for feature in ("bias", *features)]
+        return [(f"{pair.sentences_apart} ", ["bias", *features])]
 
-    def _layout(self, candidate: Candidate, pair: Pair) -> list[str]:
+    def _layout(self, candidate: Candidate, pair: Pair) -> Families:
         note, norms = self.note, pair.norms
         drug, attribute = self.spans[candidate.drug], self.spans[candidate.attribute]
         sentence, drug_sentence = self.sentences[candidate.attribute], self.sentences[candidate.drug]
@@ -116,12 +119,9 @@ class Scene:
             facts += [
                 "before=" + word for word in norms[max(attribute.first - 5, note.bounds[sentence]) : attribute.first]
             ]
-        else:
-            facts.append("shape=" + note.letters[attribute.first : attribute.stop][:4])
-        kind = "reason" if attribute.label == "reason" else "dosing"
-        shared = [f"{kind} {place} {fact}" for fact in facts]
-        specific = [f"{attribute.label} {place} {fact}" for fact in facts[:8]] if kind == "dosing" else []
-        return shared + specific + [f"{kind} {fact}" for fact in facts[6:]]
+            return [(f"reason {place} ", facts), ("reason ", facts[6:])]
+        facts.append("shape=" + note.letters[attribute.first : attribute.stop][:4])
+        return [(f"dosing {place} ", facts), (f"{attribute.label} {place} ", facts[:8]), ("dosing ", facts[6:])]
 
     def _reason_rank(self, candidate: Candidate) -> str:
         """Whether a condition that the drug treats stands in a nearer place than this one, or nearer in the same."""
@@ -181,8 +181,8 @@ def link(scene: Scene, linker: Classifier, groups: Sequence[str]) -> list[tuple[
     candidates = list(scene.candidates(problem_titles=ours))
     if not candidates or RELATED not in linker.labels:
         return []
-    examples = [scene.features(candidate, groups) for candidate in candidates]
-    scores: list[float] = linker.probabilities(examples)[:, linker.labels.index(RELATED)].tolist()
+    examples = [scene.families(candidate, groups) for candidate in candidates]
+    scores: list[float] = linker.family_probabilities(examples)[:, linker.labels.index(RELATED)].tolist()
     accepted = []
     best: dict[int, tuple[Candidate, float]] = {}
     for candidate, score in zip(candidates, scores, strict=True):

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.dosage.asides import NUMBERED, asides
 from clinsift.jobs.medications.linking import Scene
 
 _SURE_DRUG, _SURE_LINK = 0.7, 0.55
@@ -68,8 +69,6 @@ def link_doubts(scene: Scene, drug: int, attributes: Mapping[int, float], claime
 
 def _is_aside(scene: Scene, span: TokenSpan) -> bool:
     """Whether the span is no part of the regimen: a maximum, a quantity supplied, a level or a date."""
-    note, words = scene.note, scene.note.language.words
-    lead = note.tokens.norms[max(span.first - 4, note.bounds[note.sentence_of(span.first)]) : span.first]
-    dated = span.label == "number" and not words["numbered"].isdisjoint(lead[-1:])
-    measured = not words["not_medicine"].isdisjoint(lead[-2:])
-    return dated or measured or not (words["limit"].isdisjoint(lead) and words["supply"].isdisjoint(lead[-2:]))
+    note = scene.note
+    kinds = asides(note.language, note.tokens.norms[note.sentence_bounds(span.first)[0] : span.first])
+    return bool(kinds if span.label == "number" else kinds - {NUMBERED})

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage import values
 from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, rivals
+from clinsift.jobs.medications.dosage.asides import LIMIT, NUMBERED, SUPPLY, asides
 from clinsift.jobs.medications.dosage.steps import Step
 from clinsift.jobs.medications.dosage.values import Amount, Timing
 from clinsift.jobs.medications.note import Note
@@ -61,7 +62,8 @@ class StepBuilder:
     def _is_aside(self, piece: TokenSpan, lead: list[str]) -> bool:
         """Whether the piece is no part of the step: "max 3 g per day", "dispense 30", "by 5 mg weekly", "day 3"."""
         step, bare = self._steps[-1], "u" not in self.note.letters[piece.first : piece.stop]
-        if self.says("limit", lead[-NEAR:]) or (bare and self.says("supply", lead[-2:])):
+        kinds = asides(self.note.language, lead)
+        if LIMIT in kinds or (bare and SUPPLY in kinds):
             return True
         if piece.label in ("frequency", "duration"):
             return piece.first - self._aside_end <= 1
@@ -80,16 +82,25 @@ class StepBuilder:
             self.doubts.append("the amount is a ceiling")
         if piece.label == "count" and step.count and step.is_scheduled() and not lead:  # "One daily 28 tablet"
             return values.read_count(self.note, piece.first, piece.stop)[0] > MOST_UNITS_PER_INTAKE
-        return bare and self.says("numbered", lead[-1:])
+        return bare and NUMBERED in kinds
 
     def _add_duration(self, piece: TokenSpan, lead: list[str]) -> None:
         step, before = self._steps[-1], self._norms[self.note.sentence_bounds(piece.first)[0] : piece.first]
         elapsed = self.status == "current" and self.says("elapsed", before)
         # "Diltiazem 24 hr 180 mg" names a release form.
         in_name = piece.first == self.drug.stop and self.note.letters[piece.stop : piece.stop + 2] == "nu"
-        if not (elapsed or in_name or self.says("ago", self._norms[piece.stop : piece.stop + 1])):
+        if not (
+            elapsed
+            or in_name
+            or self._is_per_hours(piece.first - 1)
+            or self.says("ago", self._norms[piece.stop : piece.stop + 1])
+        ):
             step = self._open(lead, follows=True) if step.duration and self.says("next_step", lead) else step
             step.duration = step.duration or values.read_duration(self.note, piece.first, piece.stop)
+
+    def _is_per_hours(self, slash: int) -> bool:
+        """Whether the "/24h" of "21 mg/24h" starts here."""
+        return slash > 0 and self.note.letters.startswith("usnp", slash - 1) and self.note.values[slash + 2] == "h"
 
     def _add_frequency(self, piece: TokenSpan, lead: list[str]) -> None:
         step, timing, letters = self._steps[-1], Timing(), self.note.letters[piece.first : piece.stop]
@@ -123,6 +134,10 @@ class StepBuilder:
         amount = None
         if piece.label == "dose":
             amount = values.read_amount(self.note, piece.first, piece.stop, ingredients=self._ingredients)
+            if self._is_per_hours(piece.stop) and self._norms[piece.stop + 1] == "24":
+                amount.per_period = "d"
+            elif self._is_per_hours(piece.stop):
+                self.doubts.append("the amount is spread over some hours")
             amount = None if self._counts_units(piece, amount.quantity, lead) else amount
         enclosed = self._norms[step.first_dose : piece.first] if step.has_dose() else []
         total = self.says("total", self._norms[max(piece.first - NEAR, 0) : piece.first] + after[:2])

@@ -11,6 +11,7 @@ from clinsift.learn.classifier import Classifier
 Linked = Mapping[int, Mapping[int, float]]
 
 _UNCUED = frozenset({"none", "distant", "listed"})
+_BEYOND_DOUBT = frozenset({"listed", "missed"})
 # Statuses that differ only in time. An explicit word that a drug is not taken is questioned, but never overruled.
 _TIMES = frozenset({"current", "started", "past", "planned", "uncertain"})
 _TIMELESS = "timeless"
@@ -76,6 +77,8 @@ def second_opinion(
     scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], classifier: Classifier
 ) -> dict[int, Verdict]:
     """Return the verdicts, changed where the classifier is confident and flagged where it is not."""
+    if all(verdict.rule in _BEYOND_DOUBT for verdict in verdicts.values()):
+        return dict(verdicts)
     examples = status_features(scene, linked, verdicts)
     rows = classifier.probabilities(examples).tolist()
     return {
@@ -89,7 +92,7 @@ def _revised(verdict: Verdict, probabilities: dict[str, float], timeless: bool) 
     for status, probability in probabilities.items():
         shares[TAKING[status]] += probability
     ruled, likeliest = TAKING[verdict.status], max(shares, key=shares.__getitem__)
-    if verdict.status not in probabilities or verdict.rule in ("listed", "missed"):
+    if verdict.status not in probabilities or verdict.rule in _BEYOND_DOUBT:
         return verdict
     status = max((status for status in probabilities if TAKING[status] == likeliest), key=probabilities.__getitem__)
     if likeliest == ruled and verdict.rule in ("none", "distant", "weak") and status in _TIMES:

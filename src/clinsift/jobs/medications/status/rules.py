@@ -28,7 +28,8 @@ class StatusRules:
         leading: Verdict | None = None
         for position, (drug, trailing) in enumerate(zip(drugs, trailing_verdicts(sentence), strict=True)):
             leading = leading_verdict(sentence, position, leading)
-            verdict = stronger(leading, trailing) or self._uncued(note, number, sentence, drug)
+            verdict = _denied_allergy(sentence, leading, trailing) or stronger(leading, trailing)
+            verdict = verdict or self._uncued(note, number, sentence, drug)
             if leading and leading.status != verdict.status:
                 leading = None
             verdict = _other_person(sentence, drug, verdict) or _qualified(sentence, drug, verdict)
@@ -105,6 +106,16 @@ class StatusRules:
         hints = self._cues.find(note, "before", first, min(stop, first + 8))
         hedged = any(hint.role in ("if", "not", "maybe") for hint in self._cues.find(note, "before", first, stop))
         return None if hedged else next((hint for hint in hints if hint.role == "changed"), None)
+
+
+def _denied_allergy(sentence: Sentence, leading: Verdict | None, trailing: Verdict | None) -> Verdict | None:
+    """ "Denies penicillin allergy" is no allergy, whereas "no penicillin, allergic" is one."""
+    if not (leading and trailing and (leading.status, trailing.status) == ("negated", "allergy")):
+        return None
+    cue = trailing.cues[-1]
+    is_one_phrase = {",", ";"}.isdisjoint(sentence.norms[leading.cues[0].first : cue.first])
+    is_denied = is_one_phrase and any(drug.stop == cue.first for drug in sentence.drugs)
+    return leading._replace(doubt="it is the allergy that is denied") if is_denied else None
 
 
 def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
