@@ -1,7 +1,7 @@
 import gzip
 import io
 import json
-import re
+import random
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -64,7 +64,13 @@ def test_a_cut_gzip_file_gives_whole_notes_and_then_says_so(tmp_path):
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.csv.gz", "a.json.gz"])
 def test_a_gzip_bomb_is_refused(tmp_path, name):
     [failure] = read(tmp_path / name, gzip.compress(b"[" + b" " * 3 * TOO_MUCH))
-    assert re.search("400 times|longer than", failure.error)
+    assert "400 times" in failure.error
+
+
+def test_a_gzip_bomb_after_sound_notes_is_refused(tmp_path):
+    sound = "".join(f'{{"text": "{random.Random(number).randbytes(16).hex() * 2000}"}}\n' for number in range(200))
+    *notes, failure = read(tmp_path / "a.jsonl.gz", gzip.compress(sound.encode() + b" " * 6 * TOO_MUCH))
+    assert len(notes) == 200 and "400 times" in failure.error
 
 
 def test_a_json_array_on_one_line_streams(tmp_path, monkeypatch):

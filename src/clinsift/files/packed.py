@@ -4,18 +4,25 @@ import gzip
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from clinsift.core import InputError
-from clinsift.store import EXPANDS_TOO_FAR, ZIP_METHODS, expands_too_far
+from clinsift.store import EXPANDS_TOO_FAR, FREE_BYTES, ZIP_METHODS, expands_too_far
+
+_DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 class Gunzipped(io.RawIOBase):
     """The content of a gzip file, of any size. Its ratio is checked as it is read."""
 
     def __init__(self, file: BinaryIO, name: str | Path) -> None:
+        if file.seekable():  # look ahead, since parsing even the first megabytes of empty lines takes long
+            with suppress(*_DAMAGE), gzip.GzipFile(fileobj=(packed := _Counted(file)), mode="rb") as content:
+                _check_ratio(content.seek(FREE_BYTES + 1), packed.count, name)
+            file.seek(0)
         self._name, self._packed, self._size = name, _Counted(file), 0
         self._content = gzip.GzipFile(fileobj=self._packed, mode="rb")
 
@@ -25,13 +32,17 @@ class Gunzipped(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._content.readinto1(buffer)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except _DAMAGE:
             after = "Notes before the fault were read, and the rest is lost. " if self._size else ""
             raise InputError(f"{self._name}: is cut short, damaged or not gzip. {after}Copy it again.") from None
         self._size += count
-        if expands_too_far(self._size, self._packed.count):
-            raise InputError(f"{self._name}: {EXPANDS_TOO_FAR}, so the rest was not read. If it is sound, unpack it.")
+        _check_ratio(self._size, self._packed.count, self._name)
         return count
+
+
+def _check_ratio(unpacked: int, packed: int, name: str | Path) -> None:
+    if expands_too_far(unpacked, packed):
+        raise InputError(f"{name}: {EXPANDS_TOO_FAR}, so reading stopped. If it is sound, unpack it.")
 
 
 class _Counted(io.RawIOBase):
