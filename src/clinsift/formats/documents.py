@@ -9,7 +9,6 @@ from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure
 from clinsift.files.json_lines import JsonObject, KeyReader
 from clinsift.files.tables import Columns, Record, label_text
 from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG
-from clinsift.formats.sources import INPUT_FORMATS as INPUT_FORMATS
 from clinsift.formats.sources import JSON_OPENING, Source, SourceReader, piped_headings
 
 _HEADINGS = {
