@@ -19,17 +19,22 @@ from clinsift.terms.term import TermList
 
 
 class _Line(NamedTuple):
-    """A line's gold causes as (text, code), and the model's: as the coder found them, dated, and in context."""
+    """A line's gold causes as (text, code), and the model's: as the coder found them, dated, and in context.
+
+    `is_complete` if a reviewer left no cause uncoded.
+    """
 
     text: str
     wanted: list[tuple[str, str]]
+    is_complete: bool
     found: list[Finding]
     dated: list[Finding]
     final: list[Finding]
 
     @property
     def is_right(self) -> bool:
-        return _codes(self.final) == {code for _, code in self.wanted}
+        has_stray = self.is_complete and not all(finding.code for finding in self.final)
+        return not has_stray and _codes(self.final) == {code for _, code in self.wanted}
 
 
 def adapt_extractor(
@@ -52,7 +57,7 @@ def adapt_extractor(
 
 
 def _lines(extractor: Extractor, gold: Gold) -> Iterator[_Line]:
-    """A line without a code teaches only if a reviewer left it so, and one with a code that WHO lacks never."""
+    """A line without a code teaches only if a reviewer emptied it, and one with a code that WHO lacks never."""
     certificates = [lines_of(annotated.document) for annotated in gold]
     texts = list(dict.fromkeys(line.text for lines in certificates for line in lines))
     coded = dict(zip(texts, extractor.coder.code_lines(texts), strict=True))
@@ -62,9 +67,10 @@ def _lines(extractor: Extractor, gold: Gold) -> Iterator[_Line]:
         for line, given, *stages in zip(lines, annotated.records[0].lines, dated, final, strict=False):
             causes = [cause for cause in given.causes if cause.code]
             is_known = all(icd.who_code(cause.code) for cause in causes)
-            if any(map(str.isalnum, line.text)) and is_known and (causes or is_review(annotated)):
+            is_complete = is_review(annotated) and len(causes) == len(given.causes)
+            if any(map(str.isalnum, line.text)) and is_known and (causes or is_complete):
                 wanted = [(cause.text, _assignable(cause.code, stages[1])) for cause in causes]
-                yield _Line(line.text, wanted, coded[line.text], *stages)
+                yield _Line(line.text, wanted, is_complete, coded[line.text], *stages)
 
 
 def _assignable(code: str, findings: Sequence[Finding]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from clinsift.core import Annotated
@@ -12,6 +13,7 @@ from clinsift.jobs.medications.gold import canonical, token_spans
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
 from clinsift.scoring import Check, Comparison, Item
 
+_BATCH = 64
 _DOSE_UNIT = re.compile(r"\[?iu\]?")
 
 
@@ -20,8 +22,8 @@ def compare_documents(
 ) -> Iterator[Comparison]:
     """Run the extractor on each gold document. Only `labels` are scored."""
     kept = {label: label for label in labels}
-    for wanted in gold:
-        (result,) = extractor.extract([wanted.document])
+    batches = ([own.document for own in gold[first : first + _BATCH]] for first in range(0, len(gold), _BATCH))
+    for wanted, result in zip(gold, chain.from_iterable(map(extractor.extract, batches)), strict=True):
         predicted = canonical(with_attributes(result), kept)
         tables = {"mentions": (_mentions(wanted), _mentions(predicted))}
         if has_links:
