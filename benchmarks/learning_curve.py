@@ -120,6 +120,7 @@ def curve(name: str, corpus: Corpus, model: clinsift.Model) -> None:
     """Call the job itself: the trial that `train` adds would double the time, and does not change the model."""
     job, base, table = get_job(model.job), model.trained(), TABLES[model.job]
     pool, new, old = (job.standardise(part, {}, None) for part in corpus[1:])
+    new, old = ([replace(own, links=()) for own in part] for part in (new, old))  # scoring links takes time
     patients = list(dict.fromkeys(map(owner, pool)))
 
     def f1(extractor: object, gold: Sequence[Gold]) -> float:

@@ -53,13 +53,16 @@ def with_tags(base: Tagger, tags: Collection[str]) -> tuple[Tagger, list[int]]:
 def continue_tagger(
     base: Tagger,
     texts: Sequence[Sequences],
-    tags: Sequence[Sequence[str]],
+    tags: Sequence[Sequence[str | None]],
     rehearsed: Sequence[Sequences],
     new_features: Collection[str],
     restraint: Restraint,
     partner: Callable[[Sequence[Sequences]], Floats] | None = None,
 ) -> Tagger:
-    """`base` must have all the tags. `partner` gives the scores of a model that the tagger is averaged with."""
+    """`base` must have all the tags, and None keeps its belief about a token.
+
+    `partner` gives the scores of a model that the tagger is averaged with.
+    """
     every = [*texts, *rehearsed]
     features, weights = _with_features(base.features, base.weights, new_features)
     matrix = token_matrix(base.groups, every, features)
@@ -67,7 +70,7 @@ def continue_tagger(
     if partner:
         scores = share * (scores + partner(every))
     lengths = np.array([stop - first for text in every for first, stop in pairwise(text.bounds)], np.intp)
-    answers = np.array([base.tags.index(tag) for own in tags for tag in own], np.intp)
+    answers = np.array([base.tags.index(tag) if tag else -1 for own in tags for tag in own], np.intp)
     is_word = np.repeat([name.startswith(("w=", "stem=")) for name in features], weights.shape[1])
     penalties = np.where(is_word, restraint.narrow_penalty, restraint.penalty)
     chains = _Chains(lengths, share * base.transitions)
@@ -133,16 +136,18 @@ class _Chains:
 def _changes(
     matrix: Any, scores: Scores, answers: Indices, chains: _Chains, penalties: Scores, restraint: Restraint
 ) -> Floats:
-    """Return the change of each weight. The first rows have `answers`, and the rest are rehearsed."""
-    taught, targets = np.arange(len(answers)), chains.probabilities(scores).astype(np.float64)
-    believed = targets[taught].copy()
-    targets[taught] = np.eye(scores.shape[1])[answers]
+    """Return the change of each weight. The first rows have `answers`, or -1, and the rest are rehearsed."""
+    taught, targets = np.flatnonzero(answers >= 0), chains.probabilities(scores).astype(np.float64)
+    believed = targets[: len(answers)].copy()
+    targets[taught] = np.eye(scores.shape[1])[answers[taught]]
     # A weight may move if its feature met its label in the new examples, as the answer or as the model's belief.
-    is_free = matrix[taught].T @ (targets[taught] + believed) > _PLAUSIBLE
+    is_free = matrix[: len(answers)].T @ (targets[: len(answers)] + believed) > _PLAUSIBLE
     columns = np.flatnonzero(is_free.any(axis=1))
     changes = np.zeros(is_free.shape, np.float32)
     matrix, is_free = matrix[:, columns], is_free[columns]
     transposed, penalties = matrix.T.tocsr(), np.broadcast_to(penalties[columns, None], is_free.shape)[is_free]
+    if not len(taught):
+        return changes
     is_taught = chains.starts < len(answers)
     counts, moved = np.where(is_taught, 1.0, restraint.rehearsal), np.zeros(is_free.shape)
 
@@ -163,7 +168,8 @@ def _changes(
             loss, moved[is_free] / scales, (scales, row_counts), "L-BFGS-B", True, options=options
         )
         moved[is_free] = found.x * scales
-        chances = chains.probabilities(scores + matrix @ moved)[taught, answers]
+        chances = np.ones(len(answers))
+        chances[taught] = chains.probabilities(scores + matrix @ moved)[taught, answers[taught]]
         is_wrong = np.minimum.reduceat(chances, chains.starts[is_taught]) < _LEARNED
         if not is_wrong.any():
             break

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from clinsift.core import Annotated, Document, Span
+from clinsift.core import Annotated, Document, Mention, Span
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.extractor import Extractor
 from clinsift.jobs.handover.numbers import number_at
@@ -11,6 +11,7 @@ from clinsift.jobs.handover.reading import labels_at
 from clinsift.jobs.handover.records import FORM_SOURCE, Handover
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.lang.tokens import tokenize
+from clinsift.learn.gold import is_review
 from clinsift.scoring import Check, Comparison, Item
 
 # The key in `Document.meta` under which gold that came as tokens keeps them, as "0-3 4-9".
@@ -37,13 +38,19 @@ def token_tags(annotated: Annotated[Any], tokens: Sequence[Span]) -> list[str]:
     return labels_at(mentions, [token.start for token in tokens])
 
 
+def on_form(result: Handover) -> list[Mention]:
+    values = (value for record in result.records for own in record.fields.values() for value in own)
+    return [result.mentions[at] for at in sorted({at for value in values for at in value.mentions})]
+
+
 def compare_documents(extractor: Extractor, gold: Sequence[Annotated[Any]]) -> Iterator[Comparison]:
     for wanted, result in zip(gold, extractor.extract([annotated.document for annotated in gold]), strict=True):
         tokens = task_tokens(wanted.document)
-        sides = [
-            [Item(tag, ((token,),)) for token, tag in zip(tokens, token_tags(side, tokens), strict=True)]
-            for side in (wanted, result)
-        ]
+        if is_review(wanted):  # the reviewer saw the form, and nothing else
+            tagged = [labels_at(own, [token.start for token in tokens]) for own in (wanted.mentions, on_form(result))]
+        else:
+            tagged = [token_tags(side, tokens) for side in (wanted, result)]
+        sides = [[Item(tag, ((token,),)) for token, tag in zip(tokens, own, strict=True)] for own in tagged]
         fields, outside = (
             [[item for item in items if (item.label == tags.NA) == is_na] for items in sides] for is_na in (False, True)
         )

@@ -15,7 +15,7 @@ from clinsift.jobs.handover.tags import NA
 from clinsift.jobs.handover.transcript import Vocabulary
 from clinsift.lang import Language
 from clinsift.lang.word_classes import WordClasses
-from clinsift.learn.gold import Gold, label_counts
+from clinsift.learn.gold import Gold, is_review, label_counts
 from clinsift.scoring import Comparison
 from clinsift.terms.term import TermList
 
@@ -63,14 +63,14 @@ def adapt(
     base: Extractor, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Extractor, dict[str, Any]]:
     """The base keeps its form, unless the `form` setting gives another."""
-    from clinsift.jobs.handover.adapting import adapt_labeller
+    from clinsift.jobs.handover.adapting import adapt_labeller, corrected_words
 
     form = _form(gold, options, base.form, language)
     refitted = replace(base, filler=FormFiller(base.filler.vocabulary, form))
     if not gold:
         return refitted, {}
     facts = {"mentions": label_counts(gold, or_reviews=True)}
-    by_role = [_relabelled(annotated, form.roles) for annotated in gold]
+    by_role = [_relabelled(corrected_words(refitted, own) if is_review(own) else own, form.roles) for own in gold]
     return replace(refitted, labeller=adapt_labeller(cast(DefaultLabeller, base.labeller), by_role, form)), facts
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise, starmap
 from typing import cast
 
 import numpy as np
@@ -20,13 +21,13 @@ from clinsift.learn.classifier import Classifier
 from clinsift.learn.continuing import Restraint, continue_classifier, continue_tagger, with_tags
 from clinsift.learn.encoder import vocabulary
 from clinsift.learn.gold import Gold, has_links, is_review, owner
-from clinsift.learn.tagger import Tagger, bio_tags, labels_of
+from clinsift.learn.tagger import OUTSIDE, Tagger, bio_tags, labels_of
 from clinsift.store import checked_strings, unpack_model
 
 REHEARSAL_FILE = "rehearsal.zip"
 
-TAGGER = Restraint(penalty=3.0, narrow_penalty=0.1, rehearsal=1.0)
-LINKER = Restraint(penalty=3.0, narrow_penalty=1.0, rehearsal=1.0)
+TAGGER = Restraint(penalty=1.0, narrow_penalty=0.1, rehearsal=0.3, rounds=2)
+LINKER = Restraint(penalty=1.0, narrow_penalty=0.3, rehearsal=0.3, rounds=2)
 STATUS = Restraint(penalty=5.0, narrow_penalty=0.05, rehearsal=1.0)
 
 _WORD = re.compile(r"[^\W_]+")
@@ -38,7 +39,7 @@ def adapt(base: Extractor, gold: Gold) -> Extractor:
     marked = {span.label for example in examples for span in example.spans}
     # Annotators who never mark a route do not say that there is none. A reviewer does.
     unasked = [set() if is_review(annotated) else labels_of(base.tagger) - marked for annotated in gold]
-    rehearsed = prepare(list(map(with_attributes, base.extract(_rehearsal(knowledge.language)))), knowledge)
+    rehearsed, given = (_as_read(base, own) for own in (_rehearsal(knowledge.language), [g.document for g in gold]))
     private = _private_words(examples, owners, cast(Tagger, base.tagger))
 
     def continued(model: Classifier, cases: list[Case], old: list[Case], restraint: Restraint) -> Classifier:
@@ -46,14 +47,13 @@ def adapt(base: Extractor, gold: Gold) -> Extractor:
         allowed = {name for features in described for name in features if private.isdisjoint(_WORD.findall(name))}
         return continue_classifier(model, described, answers, [features for features, _ in old], allowed, restraint)
 
-    tagger = _tagger(cast(Tagger, base.tagger), examples, unasked, owners, rehearsed)
+    tagger = _tagger(cast(Tagger, base.tagger), examples, given, unasked, owners, rehearsed)
     labels = labels_of(tagger)
-    links = [
-        case
-        for example, skipped in zip(examples, unasked, strict=True)
-        for case in link_cases(example, knowledge, groups, labels - skipped)
-    ]
+    links: list[Case] = []
     old_links = [case for example in rehearsed for case in link_cases(example, knowledge, groups, labels)]
+    for example, read, skipped in zip(examples, given, unasked, strict=True):
+        for case, is_by_rule in _link_cases(base, example, read, labels - skipped):
+            (old_links if is_by_rule else links).append(case)
     standalone = set(standalone_labels(gold, examples)).difference(() if has_links(gold) else LABELS)
     settings = replace(base.settings, standalone=sorted(standalone.union(base.settings.standalone)))
     adapted = base._replace(settings=settings, tagger=tagger, linker=continued(base.linker, links, old_links, LINKER))
@@ -74,18 +74,44 @@ def _rehearsal(language: Language) -> list[Document]:
     return [Document("rehearsal", text) for text in texts]
 
 
+def _as_read(base: Extractor, documents: Sequence[Document]) -> list[Example]:
+    return prepare(list(map(with_attributes, base.extract(documents))), base.knowledge)
+
+
 def _tagger(
-    base: Tagger, examples: Sequence[Example], unasked: list[set[str]], owners: list[str], rehearsed: Sequence[Example]
+    base: Tagger,
+    examples: Sequence[Example],
+    given: Sequence[Example],
+    unasked: list[set[str]],
+    owners: list[str],
+    rehearsed: Sequence[Example],
 ) -> Tagger:
+    """Later stages add spans and drop some, so a sentence that ends up right keeps the tagger's own tags."""
     texts = [to_sequences(example.note) for example in examples]
     marked = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
     tags = []
-    for example, own, found, skipped in zip(examples, marked, base.tag(texts), unasked, strict=True):
-        kept = [span for span in found if span.label in skipped and set(own[span.first : span.stop]) == {"O"}]
-        tags.append(bio_tags([*example.spans, *kept], len(own)))
+    for example, own, read, found, skipped in zip(examples, marked, given, base.tag(texts), unasked, strict=True):
+        kept = [span for span in found if span.label in skipped and set(own[span.first : span.stop]) == {OUTSIDE}]
+        wanted, tagged = bio_tags([*example.spans, *kept], len(own)), bio_tags(found, len(own))
+        final = bio_tags((span for span in read.spans if span.label not in skipped), len(own))
+        for sentence in starmap(slice, pairwise(example.note.bounds)):
+            if final[sentence] == own[sentence]:
+                wanted[sentence] = tagged[sentence]
+        tags.append(wanted)
     widened, _ = with_tags(base, {tag for own in tags for tag in own})
     old = [to_sequences(example.note) for example in rehearsed]
     return continue_tagger(widened, texts, tags, old, vocabulary(base.groups, texts, marked, owners), TAGGER)
+
+
+def _link_cases(base: Extractor, example: Example, read: Example, labels: set[str]) -> Iterator[tuple[Case, bool]]:
+    """Yield each pair, and whether rules put it right against the linker, which then has nothing to learn from it."""
+    cases, finals = (
+        list(link_cases(example._replace(links=links), base.knowledge, base.settings.pair_groups, labels))
+        for links in (example.links, read.links)
+    )
+    chances = base.linker.probabilities([features for features, _ in cases]) if cases else ()
+    for (features, answer), (_, final), row in zip(cases, finals, chances, strict=True):
+        yield (features, answer), final == answer != base.linker.labels[row.argmax()]
 
 
 def _private_words(examples: Sequence[Example], owners: list[str], tagger: Tagger) -> set[str]:
