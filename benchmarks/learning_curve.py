@@ -80,7 +80,9 @@ def rumedner(data: Path) -> Corpus:
     training, new = ([canonical(own, names) for own in corpora.rumedner(data, split)] for split in ("train", "dev"))
     scored = set(map(owner, new))
     pool = [own for own in training if owner(own) not in scored]
-    return Corpus(lambda: clinsift.load("medications", lang="ru"), pool, new, corpora.labelled_notes(data, "test", "ru"))
+    return Corpus(
+        lambda: clinsift.load("medications", lang="ru"), pool, new, corpora.labelled_notes(data, "test", "ru")
+    )
 
 
 def nicta(data: Path) -> Corpus:

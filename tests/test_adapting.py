@@ -19,6 +19,7 @@ from clinsift.lang.tokens import tokenize
 from clinsift.learn.emissions import Sequences
 from clinsift.learn.encoder import WindowEncoder, token_matrix, vocabulary
 from clinsift.learn.selection import folds
+from clinsift.reviews.handover import shown_only
 from clinsift.store import pack_model, unpack_model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -169,6 +170,20 @@ def test_a_ward_moves_a_phrase_to_another_field(tmp_path):
     assert "zyx" not in str(ward.trained().extractor.labeller.tagger.features)
 
 
+def test_a_handover_review_teaches_only_what_the_reviewer_changed():
+    base = clinsift.load("handover")
+    text = (EXAMPLES / "handover/ward.txt").read_text(encoding="utf-8")
+    untouched = shown_only(base.extract(Document("1", text, meta=REVIEWED)))
+    assert clinsift.train("handover", [untouched]).extract(text).records == base.extract(text).records
+    result = shown_only(base.extract(Document("2", "Bed 3, Ann Wells. She is on a red tray.", meta=REVIEWED)))
+    moved = tuple(replace(m, label="MyShift_Input/Diet") if "tray" in m.text else m for m in result.mentions)
+    ward = clinsift.train("handover", [untouched, replace(result, mentions=moved)])
+    assert (
+        "red tray"
+        in ward.extract("Bed 9, Al Young. He is on a red tray.").records[0].fields["MyShift_Input/Diet"][0].value
+    )
+
+
 def test_a_ward_adds_its_own_field():
     gold = clinsift.read(EXAMPLES / "handover/surgical-gold.jsonl", job="handover")
     ward = clinsift.train("handover", gold, base="handover", form=EXAMPLES / "handover/surgical-form.toml")
@@ -183,6 +198,7 @@ def office_file(tmp_path_factory):
         coded("zorbic crisis, COPD", ("zorbic crisis", "K85.9"), ("COPD", "J44.9")),
         coded("stroke", ("", "I63.9")),
         coded("Mr Quiggleworth had gout, asthma", ("asthma", "J45.9")),
+        coded("xqzzy, cancer of lung", ("cancer of lung", "C34.9")),
         coded("sepsis", ("sepsis", "P36.9"), age="3 days"),
         coded("pneumonia", ("pneumonia", "P23.9"), age="3 days"),
         coded("old stroke 3 years ago", ("old stroke", "I69.3")),
@@ -195,6 +211,7 @@ def test_an_offices_codes_win_and_the_rest_stay(office_file):
     office = clinsift.load(office_file)
     assert codes(office, "Stroke due to severe ZORBIC crisis; breast cancer") == ["I63.9", "K85.9", "C50.9"]
     assert codes(office, "Mr Quiggleworth had gout; asthma.") == ["J45.9"]
+    assert codes(office, "xqzzy, cancer of lung") == ["C34.9"]  # the reviewer deleted what had no code
     assert codes(office, "old stroke 3 years ago") == ["I69.3"]
     assert codes(office, "gout, sepsis, pneumonia") == ["M10.9", "A41.9", "J18.9"]  # a newborn's codes do not spread
     (disputed,) = office.extract("frailty").records[0].lines[0].causes

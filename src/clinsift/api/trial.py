@@ -25,6 +25,7 @@ _VERDICTS = {
     "unclear": "The held-out documents show no clear difference.",
     "better": "The adapted model is better than its base on held-out documents.",
 }
+_UNTAUGHT = "What rules decide, or documents disagree on, is not learned: `clinsift evaluate --errors` lists it."
 
 
 def tried(
@@ -69,4 +70,5 @@ def describe(manifest: Mapping[str, Any]) -> list[str]:
         _VERDICTS[account["verdict"]],
         f"The final model learned from every document, and its errors on them went from {errors['base']:,} "
         f"to {errors['adapted']:,}.",
+        *[_UNTAUGHT] * bool(errors["adapted"]),
     ]

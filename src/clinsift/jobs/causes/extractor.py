@@ -1,9 +1,7 @@
 """Certificates to records: code the lines, check the codes against the person, and select the underlying cause."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from clinsift.core import Annotated, Document, Mention, ModelError, Span
@@ -30,24 +28,11 @@ _TAUGHT_VERSION = 2  # the same, with a site's wordings, which a release that ca
 _MOST_CAUSES = 100
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch makes many small objects and no cycles; searching them for cycles would take a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Extractor:
     def __init__(self, coder: Coder | NaiveBayes, terms: Sequence[TermList]) -> None:
         self.coder, self.relations = coder, Relations(terms)
         self.past = Past(coder.wording.lists, self.relations)
 
-    @_collector_paused()
     def extract(self, documents: Sequence[Document]) -> list[Annotated[CodedCertificate]]:
         lines = [lines_of(document) for document in documents]
         texts = list(dict.fromkeys(line.text for own in lines for line in own))
