@@ -90,6 +90,22 @@ def test_numbers_and_names_with_odd_characters(model, text, dose, flagged):
     assert ([str(step.dose) for step in event.dosage], event.needs_review) == ([dose], flagged)
 
 
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("ALLERGIES: PENICILLIN (RASH), SULFA (HIVES), CODEINE (NAUSEA, VOMITING)\nMEDICATIONS\nSENNA", "current None"),
+        ("Allergies: penicillin (rash), sulfa (hives), codeine (vomiting)\naspirin 81 mg daily", "current 81 mg"),
+        ("Prednisolone 30 mg with breakfast each morning for 5 days then stop\nRamipril 5 mg od", "current 5 mg"),
+        ("Apixaban 5 mg twice\ndaily", "current 10 mg"),
+        ("SIMVASTATIN 20 MG ON FOR CHOLESTEROL", "current 20 mg"),
+        ("Takes \ufb02uoxetine 20 mg daily", "current 20 mg"),
+    ],
+)
+def test_what_a_line_break_or_a_capital_means(model, text, last):
+    event = model.extract(text).records[-1]
+    assert (f"{event.status} {event.daily_dose}", event.match) == (last, "exact")
+
+
 @pytest.fixture(scope="module")
 def models(model):
     return {"medications": model, **{job: clinsift.load(job, lang="en") for job in ("handover", "causes")}}

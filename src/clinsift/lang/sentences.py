@@ -96,6 +96,7 @@ def _wraps(
         long_line
         and last in language.words["leading_verbs"]
         and tokens.norms[first - 2] in language.words["before_verbs"]
+        and not (line in openers and last in language.words["stop_orders"])  # "for 5 days then stop"
     ):
         return True
     if last == "." or first in openers:

@@ -58,12 +58,12 @@ def tokenize(text: str) -> Tokens:
     if len(seen) < len(text):
         places = visible_places(text)
         starts, ends = [places[start] for start in starts], [places[end - 1] + 1 for end in ends]
-    return Tokens(text, words, list(map(str.lower, words)), pieces[:-1:2], starts, ends)
+    return Tokens(text, words, list(map(str.casefold, words)), pieces[:-1:2], starts, ends)
 
 
 def phrase_key(phrase: str) -> tuple[str, ...]:
     """Return the normalised tokens by which a phrase is looked up. Inner hyphens count as spaces."""
     if phrase.isalpha() and phrase.isascii():
         return (phrase.lower(),)
-    norms = _TOKEN.findall(folded(visible(phrase)).lower())
+    norms = _TOKEN.findall(folded(visible(phrase)).casefold())
     return tuple(norm for position, norm in enumerate(norms) if norm != "-" or position == 0)

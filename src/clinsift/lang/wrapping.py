@@ -89,4 +89,8 @@ def _reads_on(tokens: Tokens, language: Language, first: int, line: str) -> bool
     if tokens.norms[first - 1] in language.words["titles"]:
         return True
     # A capital opens a new statement, except in an abbreviation or a name of several words.
-    return len(word) > 1 and (word.isupper() or last.istitle()) and not (_HEADING.match(line) and ":" in line)
+    return (
+        len(word) > 1
+        and (word.isupper() or last.istitle())
+        and not (_HEADING.match(line) and (":" in line or line.isupper()))
+    )

@@ -48,6 +48,7 @@ def words_about_others(transcript: Transcript, vocabulary: Vocabulary, patient: 
     words, found = vocabulary.words, set()
     for first, stop in patient.stretches:
         other, pronouns, is_subject = -_OTHER_REACH, frozenset[str](), False
+        said: set[str] = set()
         for at in range(first, stop):
             norm = transcript.norms[at]
             is_near = at - other < _OTHER_REACH
@@ -56,10 +57,13 @@ def words_about_others(transcript: Transcript, vocabulary: Vocabulary, patient: 
             elif norm in vocabulary.people and (gender := _other_person(transcript, vocabulary, at)):
                 other, is_subject = at, _is_described(transcript, vocabulary, at)
                 pronouns = words.get(f"{gender}_pronouns", frozenset())
+                if not pronouns.isdisjoint(said):  # after "her daughter visited", "she" is still the patient
+                    pronouns = frozenset()
             elif norm in vocabulary.pronouns and transcript.concepts[at] == "subject":
-                is_subject = is_near and norm in pronouns and not _shares_pronouns(transcript, first, other, pronouns)
+                is_subject = is_near and norm in pronouns
             elif transcript.marks[at] == STOP or norm in words["telling"] or not is_near:
                 is_subject = False
+            said.add(norm)
             if is_subject:
                 found.add(at)
     return found
@@ -86,8 +90,3 @@ def _is_described(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bo
         if norm in vocabulary.words["owning"]:
             return norm == "who" or not is_object
     return False
-
-
-def _shares_pronouns(transcript: Transcript, first: int, other: int, pronouns: frozenset[str]) -> bool:
-    """After "her daughter visited", "she" is still the patient."""
-    return not pronouns.isdisjoint(transcript.norms[first:other])

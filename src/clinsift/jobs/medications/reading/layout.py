@@ -10,6 +10,7 @@ from clinsift.lang.tokens import Tokens
 
 _VERB_REACH, _SENTENCE_REACH = 6, 40  # tokens
 _HEADING_WORDS = 3
+_ORDER_ENDS = "FPHwWzc"
 _NO_DOSING = grammar.PLAIN + "DcMi"
 
 
@@ -31,7 +32,7 @@ def runs_on(language: Language, tokens: Tokens, letters: str, line: int, first: 
     if last == "." or (is_listed and sentence == start):
         return False
     if tokens.words[first].islower() and not tokens.words[after_marker(tokens, line)].islower():
-        return True
+        return last.isalnum() and letters[first - 1] not in _ORDER_ENDS
     is_first_drug = "D" not in letters[max(first - _VERB_REACH, sentence) : first]
     if any(last in words[name] for name in ("leading_verbs", "taking_verbs", "stop_orders", "drug_leads")):
         return is_first_drug or norms[first - 2] in words["before_verbs"]

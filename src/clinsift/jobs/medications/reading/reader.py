@@ -17,6 +17,9 @@ from clinsift.lang.tokens import Tokens
 from clinsift.lang.wrapping import unwrap
 from clinsift.terms.lexicon import Lexicon
 
+# The letters that carry on from the one before, whatever stands between: "folic / acid", "5 / mg", "twice / daily".
+_CONTINUING = "[_uPHpaEt](?:(?<=[_u])|(?<=[Tte][PHpaE])|(?<=[nN]t))"
+
 
 class NoteReader:
     def __init__(self, language: Language, lexicon: Lexicon) -> None:
@@ -30,7 +33,7 @@ class NoteReader:
         if unwrap(tokens, self._language, partial(runs_on, self._language, tokens, scan.letters)):
             scan = self._scanner.scan(tokens)
         letters, values = scan
-        joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in ("[_u]", "D"))
+        joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in (_CONTINUING, "D"))
         bounds = split_sentences(
             tokens,
             self._language,

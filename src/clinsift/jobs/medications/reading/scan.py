@@ -102,10 +102,13 @@ class Scanner:
         for found in re.finditer("[iwAT](?:(?<=[ufrnD]i)|(?<=.[wA])|(?<=T))", spelling):
             i = found.start()
             if found[0] == "i":
+                if norms[i] not in words["night_after_dose"]:
+                    continue
                 ends = i + 1 == len(norms) or tokens.gaps[i + 1] not in ("", " ", "  ") or norms[i + 1] in ".,;()"
-                if norms[i] in words["night_after_dose"] and (
-                    ends or (tokens.words[i].isupper() and not tokens.text_of(i - 1, i + 2).isupper())
-                ):
+                stands_out = not "".join(tokens.words[i - 1 : i + 2]).isupper() or spelling.startswith(
+                    ("x", "z", "jD"), i + 1
+                )
+                if ends or (tokens.words[i].isupper() and stands_out):
                     letters[i], values[i] = "w", "night"
             elif found[0] == "T":
                 if not words["clause_openers"].isdisjoint(norms[i + 1 : i + 2]):  # "once she can swallow"
