@@ -1,6 +1,8 @@
 """Speed, start-up and memory of the medication job beside medspaCy and CRFsuite, on one core (Linux).
 
-python benchmarks/medications_speed.py DATA_FOLDER [--peer-python PATH] [--notes 100000]
+python benchmarks/medications_speed.py DATA_FOLDER [PART...] [--peer-python PATH] [--notes 100000]
+
+The parts are: notes start tagger russian memory
 """
 
 import argparse
@@ -173,6 +175,7 @@ def memory(notes: list[Path], counts: list[int], scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has medspaCy and natasha")
     parser.add_argument("--notes", type=int, default=100_000, help="size of the larger memory run")
     arguments = parser.parse_args()
@@ -184,11 +187,15 @@ def main() -> None:
         terms = clinsift.load("medications").trained().extractor.knowledge.lexicon.terms.values()
         (scratch / "names").write_text("\n".join(term.name for term in terms), encoding="utf-8")
         peer = [arguments.peer_python, PEER, scratch / "names"]
-        whole_job(notes, peer)
-        start_up(notes[0], peer)
-        tagger(notes, scratch)
-        russian(arguments.data, notes, arguments.peer_python)
-        memory(notes, [1000, arguments.notes], scratch)
+        parts = {
+            "notes": lambda: whole_job(notes, peer),
+            "start": lambda: start_up(notes[0], peer),
+            "tagger": lambda: tagger(notes, scratch),
+            "russian": lambda: russian(arguments.data, notes, arguments.peer_python),
+            "memory": lambda: memory(notes, [1000, arguments.notes], scratch),
+        }
+        for name in arguments.parts or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -82,6 +82,7 @@ def test_a_full_line_of_a_list_does_not_swallow_the_next(model, second):
         ("met\xad\r\nformin 500 mg daily", "500 mg", False),
         ("prednisone 2\xad5 mg daily", "2-5 mg", True),
         ("Принимает метформин 1 500 мг утром", "1500 mg", True),
+        ("ПРИНИМАЕТ ИНСУЛИН 6,6 МК МЕ/МЛ", "6.6 ug", True),
         ("Получает бензилпенициллин 1 200 000 ЕД в/м", "1200000 [iU]", False),
     ],
 )

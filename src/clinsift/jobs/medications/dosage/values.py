@@ -131,6 +131,8 @@ def read_amount(note: Note, first: int, stop: int, *, ingredients: int) -> Amoun
         amount.doubt = "a comma was read as a decimal point"
     if _has_two_readings(note, first, end):
         amount.doubt = "the number has more than one reading"
+    if letters.startswith("uus", stop - 1):  # the "mc IU/mL" of a laboratory
+        amount.doubt = "the unit could not be read in full"
     for i in range(end, stop):
         quantity = amount.quantity
         if letters[i] == "u":

@@ -32,7 +32,8 @@ def runs_on(language: Language, tokens: Tokens, letters: str, line: int, first: 
     if last == "." or (is_listed and sentence == start):
         return False
     if tokens.words[first].islower() and not tokens.words[after_marker(tokens, line)].islower():
-        return last.isalnum() and letters[first - 1] not in _ORDER_ENDS
+        ends_order = letters[first - 1] in _ORDER_ENDS and "D" in letters[sentence:first]
+        return last.isalnum() and not ends_order
     is_first_drug = "D" not in letters[max(first - _VERB_REACH, sentence) : first]
     if any(last in words[name] for name in ("leading_verbs", "taking_verbs", "stop_orders", "drug_leads")):
         return is_first_drug or norms[first - 2] in words["before_verbs"]
