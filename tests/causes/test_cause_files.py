@@ -43,6 +43,8 @@ def results(causes_model):
         "id,Ia,Ib,Ic,Id,II",
         "ID,IA,IB,IC,ID,II",
         "id,ia,ib,ic,id,ii",
+        "id,la,lb,lc,ld,ll",
+        "id,Ia,l (b),Ic,Part ld,Part Il",
         "DocID,I (a),I (b),I (c),I (d),Part II",
         "id,line_a,line_b,line_c,line_d,part2",
         "id,part1a,part1b,part1c,part1d,Part 2",
@@ -220,3 +222,8 @@ def test_a_result_needs_its_relation(tmp_path):
 def test_lines_in_memory_read_as_a_file_does():
     path = EXAMPLES / "certificates.jsonl"
     assert list(certificates_from_lines(path.read_text(encoding="utf-8").splitlines(), path.name)) == read(path)
+
+
+def test_keys_with_a_small_l_are_lines(tmp_path):
+    (document,) = read(tmp_path / "a.jsonl", '{"la": "sepsis", "ld": "UTI", "ll": "COPD", "lang": "en"}')
+    assert layout(document) == [("Ia", "sepsis"), ("Id", "UTI"), ("II", "COPD")]

@@ -34,6 +34,7 @@ _PART_II_LINE = re.compile(
     rf"{_PREFIX}*(?:ii|(?:(?<=part)|(?<=partie)|(?<=часть)|^)2|(?:line|ligne|cause)[56]){_PREFIX}?[a-f\d]?"
     r"|other(?:significant)?conditions|contribut(?:ing|ory)(?:causes?|conditions?)?"
 )
+_SMALL_L = re.compile(r"\s*((?i:partie|part|line|ligne)[ _]?)?(ll|lI|Il|l)([ ._(]*[a-eA-E]?[).:\s]*)")
 _LINE_OF = dict(zip("abcdeабвг1234", PART_I[:5] + PART_I[:4] * 2, strict=True))
 
 
@@ -41,6 +42,7 @@ class CertificateColumns(Columns):
     """Finds the lines under headings such as Ia, "I (b)", line_c, "Part 2" and IIa."""
 
     def matches(self, header: Sequence[str | None]) -> dict[str, list[int]]:
+        header = list(map(_with_roman_i, header))
         found = super().matches(header)
         part2, named_first, lines = iter(PART_II_ROLES), set(found.get(FIRST_LINE, ())), set()
         # "Id" is line d right after line c, or where the identifier is spelt otherwise.
@@ -64,6 +66,12 @@ class CertificateColumns(Columns):
             line = doubled[0].partition(".")[0]
             raise InputError(f"{place}: has too many columns for line {line}. Join them, or rename all but one.")
         return super().locate(header, place)
+
+
+def _with_roman_i(heading: str | None) -> str | None:
+    """A small L looks like the numeral: "lb" is Ib and "ll" is II."""
+    found = _SMALL_L.fullmatch((heading or "")[:40])
+    return f"{found[1] or ''}{'1' if found[2] == 'l' else 'II'}{found[3]}" if found else heading
 
 
 def certificate_columns(text_column: str | None = None, id_column: str | None = None) -> Columns:
