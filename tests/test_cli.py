@@ -63,6 +63,18 @@ def test_workers_give_the_same_lines_in_order(run, tmp_path):
     assert alone == shared
 
 
+def test_omop_takes_athena_and_the_date_order(run, tmp_path):
+    concepts = "concept_id\tvocabulary_id\tconcept_code\tstandard_concept\n42\tRxNorm\t4603\tS\n"
+    (tmp_path / "CONCEPT.csv").write_text(concepts)
+    (tmp_path / "CONCEPT_RELATIONSHIP.csv").write_text("concept_id_1\tconcept_id_2\trelationship_id\tinvalid_reason\n")
+    note = json.dumps({"id": 1, "patient": 2, "date": "01/02/2024", "text": "Takes furosemide 40 mg daily."})
+    options = ("--format", "omop", "--athena", tmp_path, "--date-order", "dmy", "--output", tmp_path / "cdm")
+    run("extract", "medications", "-", *options, stdin=note)
+    with (tmp_path / "cdm" / "DRUG_EXPOSURE.csv").open(encoding="utf-8") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["drug_concept_id"], row["drug_exposure_start_date"]) == ("42", "2024-02-01")
+
+
 def test_train_inspect_evaluate_convert(run, tmp_path):
     run("convert", GOLD, "--output", tmp_path / "gold.jsonl")
     run("train", "medications", tmp_path / "gold.jsonl", "--output", tmp_path / "m.model", "--method", "cascade")
