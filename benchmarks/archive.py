@@ -24,12 +24,13 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 from corpora import from_markup
 from generate_notes import FRAMES, Generator
 
+from clinsift.api.journal import journal_path
 from clinsift.lang import get_language
 
 EXTRACT = [sys.executable, "-c", "from clinsift.cli.main import main; main()", "extract", "medications"]
 REPEATS, KILLS = 3, 20
 FINDINGS = ("afebrile", "chest clear", "slept well", "wound dry", "no new complaints", "walking unaided")
-FORMATS = ("jsonl", "csv", "parquet", "table")
+FORMATS = ("jsonl", "csv", "parquet", "fhir")
 
 
 def short_note(generator: Generator) -> str:
@@ -129,36 +130,47 @@ def scale(notes: Path, count: int) -> None:
     print(f"cost per note at ten times the size: {large / statistics.mean([before, after]):.2f} x")
 
 
+def journal_size(process: subprocess.Popen[str], output: Path, *, until: float = float("inf")) -> int:
+    """Watch the journal until it has that size or the run ends, and return its greatest size."""
+    size = 0
+    while size < until and process.poll() is None:
+        with suppress(OSError):
+            size = max(size, journal_path(output).stat().st_size)
+        time.sleep(0.02)
+    return size
+
+
 def kills(notes: Path, count: int) -> None:
-    """Each kill hits a run of its own, at a moment drawn from the uninterrupted run's time."""
+    """Each kill hits a run of its own, a random delay after a random share of its work is done."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on that it ignores Ctrl-C
     draw, output = random.Random(0), notes.with_name("out") / "result"
     output.parent.mkdir()
-    expected, durations = {}, {}
+    expected, sizes = {}, {}
     for format in FORMATS:
-        durations[format] = timed(notes, output, "--format", format)
+        sizes[format] = journal_size(process := start(notes, output, "--format", format), output)
+        finish(process)
         expected[format] = digest(output)
     done = right = 0
     while done < KILLS:
         format, blow = FORMATS[done % len(FORMATS)], draw.choice([signal.SIGKILL] * 3 + [signal.SIGINT, signal.SIGTERM])
         output.unlink()
-        process = start(notes, output, "--format", format)
-        time.sleep(moment := draw.uniform(0, durations[format]))
+        journal_size(process := start(notes, output, "--format", format), output, until=draw.random() * sizes[format])
+        time.sleep(draw.uniform(0, 0.2))
         process.send_signal(blow)
         process.communicate(timeout=60)  # workers share the pipe, so this waits for them too
-        if not process.returncode:  # it had finished
-            durations[format] = moment
+        if output.exists() and digest(output) == expected[format]:  # too late
             continue
-        was_whole_or_absent = not output.exists() or digest(output) == expected[format]
+        was_absent = not output.exists()
         said = finish(start(notes, output, "--format", format)).splitlines()[:-1]
-        is_right = was_whole_or_absent and digest(output) == expected[format] and len([*output.parent.iterdir()]) == 1
+        is_right = was_absent and digest(output) == expected[format] and len([*output.parent.iterdir()]) == 1
         done, right = done + 1, right + is_right
-        print(f"{format:8}{blow.name:8}at {moment:4.1f} s:", "equal" if is_right else "WRONG", *said, flush=True)
+        print(f"{format:8}{blow.name:8}", "equal." if is_right else "WRONG.", *said, flush=True)
     print(f"{right} of {KILLS} runs of {count:,} notes resumed to the uninterrupted bytes, leaving no other file")
     sys.exit(right != KILLS)
 
 
 if __name__ == "__main__":
-    parts = {"cores": (cores, 50_000), "scale": (scale, 1_000_000), "kills": (kills, 10_000)}
+    parts = {"cores": (cores, 50_000), "scale": (scale, 1_000_000), "kills": (kills, 6000)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     measure, usual = parts[sys.argv[1]]

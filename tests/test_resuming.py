@@ -207,7 +207,9 @@ def archive(model, tmp_path_factory):
 def under_way(notes, target):
     """A run that has finished some batches, and waits for the rest of its input."""
     command = [*COMMAND, "-", "--output", target, "--workers", "1"]
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job passes on that it ignores it
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        signal.signal(signal.SIGINT, usual)
         process.stdin.write("".join(notes.read_text().splitlines(keepends=True)[:1100]))
         process.stdin.flush()
         while not any(path.stat().st_size for path in target.parent.glob(".*.part")):
