@@ -101,7 +101,8 @@ def main() -> None:
         model = clinsift.load(job)
         for name, text in TEXTS[job].items():
             if arguments.only in name:
-                small = min(seconds(model, text(arguments.size // 10)) for _ in range(2))
+                # The first run loads what the text needs. The second differs from it, so as not to be cached.
+                small = min(seconds(model, text(arguments.size // 10 + extra)) for extra in (2, 0))
                 large = seconds(model, text(arguments.size))
                 print(f"{job}, {name}: {large / small / 10:.2f} ({large:.2f} s)", flush=True)
 

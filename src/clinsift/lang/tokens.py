@@ -12,8 +12,8 @@ _LETTER = r"[^\W\d_¼-¾⅓-⅞]"
 # The sign of multiplication parts from a unit too ("50mgx2").
 _TOKEN = re.compile(
     r"((?=\S)(?:[a-zA-Zа-яА-Я]++(?![^ -/:-~\n])|[,:]"  # a short cut for the commonest tokens
-    rf"|(?<=\d){_LETTER}{{1,3}}(?=[xхXХ]\d)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*"
-    r"|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+|\S))"
+    rf"|(?<=\d){_LETTER}{{1,3}}(?=[xхXХ]\d)|{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*+"
+    r"|\d+(?:[.,]\d+)*+|(?<![\w.])\.\d+|\S))"
 )
 
 

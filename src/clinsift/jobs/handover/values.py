@@ -138,7 +138,7 @@ def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> boo
     def is_number(place: int) -> bool:
         return (norm := transcript.norm(place)) in vocabulary.numbers or norm[-1:].isdigit()
 
-    if not transcript.runs_on(at):
+    if not transcript.runs_on(at) or not any(map(is_number, range(at - 3, at))):
         return False
     if any(transcript.norms[at - back : at - back + 3] == HALF and is_number(at - back - 1) for back in range(3)):
         return True
