@@ -11,6 +11,8 @@ R = TypeVar("R")
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 
+REVIEWED = "reviewed"  # a key of `Document.meta`
+
 # Field metadata: leave the field out of JSON while it is None or empty.
 OPTIONAL = {"optional": True}
 
@@ -79,6 +81,11 @@ class Document:
     text: str = field(repr=False)
     section: str | None = None
     meta: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def is_signed_off(self) -> bool:
+        """Whether it comes, with its result, from a review that a person signed off."""
+        return self.meta.get(REVIEWED) == "true"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,3 +1,4 @@
+import io
 import random
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def test_a_dosage_as_shown_reads_back_as_itself(model, extractors, order):
 
 def test_a_typed_dosage_loses_nothing_silently(review):
     session = review("Start aspirin 81 mg daily.")
-    with pytest.raises(InputError, match="cannot be read in full"):
+    with pytest.raises(InputError, match="cannot be read as one dosage"):
         session.edit("aspirin", dosage="as the cardiologist wishes")
     (event,) = session.edit("aspirin", dosage="75 mg daily unless bleeding").result.records
     assert event.needs_review and "unless bleeding" in event.review[0]
@@ -82,6 +83,23 @@ def test_an_edited_dosage_moves_the_evidence_so_that_training_learns_it(review):
     assert linked(result) == {("drug", "bisoprolol"), ("dose", "10 mg"), ("frequency", "daily")}
 
 
+def test_a_typed_dosage_outlasts_marking_and_takes_no_other_drug_s_words(review):
+    session = review("Continue aspirin 81 mg daily and amlodipine 5 mg daily. Seen today. Both go down by mouth.")
+    assert linked(session.edit("aspirin", dosage="5 mg daily").result) == {("drug", "aspirin"), ("frequency", "daily")}
+    event = session.mark("by mouth", "route", "0").result.records[0]
+    assert (regimen_text(event.dosage), event.needs_review) == ("5 mg once daily", True)
+
+
+def test_the_patient_and_date_are_corrected_and_undone(review, desk):
+    session = review(clinsift.Document("n1", "Start senna.", meta={"patient": "7", "date": "31.02.2025"}))
+    with pytest.raises(InputError, match="Write the date"):
+        session.do("describe", values={"date": "30.02.2025"})
+    session.do("describe", values={"patient": "8", "date": ""})
+    assert (session.result.document.meta, desk.database.audit(1)[1]["after"]) == ({"patient": "8"}, "patient 8")
+    assert session.do("undo").result.document.meta["patient"] == "7"
+    assert desk.database.namesakes(review(clinsift.Document("n1", "Stop senna.")).number) == 1
+
+
 def test_an_edited_status_decides_the_reconciled_list(review):
     session = review("Start warfarin 5 mg daily. We talked about warfarin.")
     session.desk.correct(session.number, Correction("ann", 1, "edit", 1, {"status": "stopped"}))
@@ -92,7 +110,10 @@ def test_a_conflict_over_the_note_must_be_accepted_and_returns_when_the_drug_cha
     session = review("Takes digoxin 125 mcg daily. She is on digoxin 250 mcg daily. Start senna.")
     assert session.findings[session.at("2 mentions")].doubts == ("conflicting doses",)
     session.do("accept", "2 mentions")
-    assert not session.do("delete", "senna").result.reconciled[0].needs_review
+    (row,) = session.do("delete", "senna").result.reconciled
+    assert (row.needs_review, row.review) == (False, ("acknowledged: conflicting doses",))
+    clinsift.write(session.result, fhir := io.StringIO(), format="fhir")
+    assert '"active"' in fhir.getvalue() and "Alert acknowledged: conflicting doses." in fhir.getvalue()
     assert session.edit("250 mcg", dosage="500 mcg daily").result.reconciled[0].review == ("conflicting doses",)
     assert not session.edit("500 mcg", dosage="125 mcg daily").result.reconciled[0].needs_review
 
@@ -163,6 +184,8 @@ def test_the_allergy_status_follows_the_allergy_field(review):
     assert session.mark("NKDA", ALLERGY, "0").result.records[0].allergy_status == "none_known"
     assert session.edit("NKDA", value="unknown").result.records[0].allergy_status == "unknown"
     assert session.edit("unknown", value="latex").result.records[0].allergy_status == "listed"
+    session.mark("kitchen", ALLERGY, "0")
+    assert "both names an allergy" in session.edit("kitchen", value="none").result.records[0].review[0]
 
 
 def test_a_patient_is_added_and_deleted(review):
@@ -193,6 +216,11 @@ def test_the_rules_never_silently_overrule_a_chosen_underlying_cause(death):
     record = death.edit("Stroke", code="I61.9").result.records[0]
     assert (record.underlying.code, record.needs_review) == ("E14.9", True)
     assert "the rules give I61.9" in record.review[-1]
+
+
+def test_a_chosen_code_is_checked_against_the_person(review):
+    session = review(certificate("c2", [("Ia", "HTN")], {"sex": "F"}), "causes")
+    assert "Ia: C61 does not fit the sex" in session.edit("HTN", code="C61").result.records[0].review
 
 
 def test_marked_words_become_one_cause(death):

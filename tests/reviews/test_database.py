@@ -85,6 +85,8 @@ def test_only_signed_off_reviews_are_gold(review, desk):
     review("Назначен эналаприл 5 мг.").sign_off()
     (gold,) = clinsift.read(path, lang="en")
     assert gold.mentions[0].attributes == {"status": "held", "context": "narrative", "doses": "81 mg"}
+    assert gold.document.is_signed_off
+    assert not clinsift.load("medications").extract(gold.document).document.is_signed_off
     report = clinsift.evaluate("medications", clinsift.read(path))
     assert [(error.label, error.gold) for error in report.errors if error.label == "status"] == [("status", "held")]
 

@@ -162,7 +162,11 @@ def test_handover_from_paste_to_export(open_tab):
     ann.press("m")
     ann.page.keyboard.type("kiwi")
     ann.answer(label="PatientIntroduction_Allergy")
+    ann.press("p")
+    ann.answer("ward-3")
+    expect(ann.page.locator("#facts")).to_contain_text("patient ward-3")
     ann.sign_off()
+    assert b'"status": "final"' in ann.export("fhir")
     ada, tom = csv.DictReader(io.StringIO(ann.export("csv").decode("utf-8-sig")))
     assert (ada["Age"], ada["Allergies"], tom["Allergies"]) == ("17", "", "kiwi")
 
@@ -174,8 +178,8 @@ def test_causes_from_paste_to_export(open_tab):
     ann.go_to("Stroke")
     ann.press("c")
     ann.page.keyboard.insert_text("cerebral infarction")
-    expect(ann.page.locator(".matches li").first).to_contain_text("I63.9")
-    ann.press("ArrowDown")
+    ann.press("Enter")
+    expect(ann.page.locator("[name=code]")).to_have_value("I63.9")
     ann.answer()
     expect(ann.row("Underlying cause")).to_contain_text("I63.9")
     ann.sign_off()
@@ -211,6 +215,18 @@ def test_a_second_reviewer_is_told_and_overwrites_nothing(open_tab):
     expect(bob.row("digoxin")).to_contain_text("62.5 mcg")
     bob.press("h")
     expect(bob.page.locator(".history li").first).to_contain_text("Ann: edit")
+
+
+def test_no_key_is_silently_lost_while_a_change_is_saved(open_tab):
+    ann = open_tab("Ann")
+    ann.paste("Start digoxin 125 mcg daily. Start senna.")
+    press = "document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    burst = f"keys => [...keys].forEach(key => {press})"
+    ann.page.evaluate(burst, "du")
+    expect(ann.page.locator("#message")).to_have_text("Undone.")
+    ann.page.evaluate(burst, "dd")
+    expect(ann.page.locator("#message")).to_contain_text("Press it again")
+    expect(ann.page.locator("[data-finding]")).to_have_count(1)
 
 
 def test_markup_stays_text(open_tab):

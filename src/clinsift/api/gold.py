@@ -1,7 +1,6 @@
 """Reading gold annotations: files in the formats of each job, and signed-off reviews."""
 
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +51,4 @@ def _reviews(path: Path, job: str, lang: str | None) -> list[Annotated[Any]]:
         results = [result for result in database.results(job) if lang in (None, language_of(result.document))]
     if not results:
         raise InputError(f"{path}: holds no signed-off {job} review{f' in language {lang}' if lang else ''}.")
-    return [
-        replace(
-            with_attributes(result) if job == "medications" else result,
-            document=replace(result.document, meta={**result.document.meta, "reviewed": "true"}),
-        )
-        for result in results
-    ]
+    return list(map(with_attributes, results)) if job == "medications" else results

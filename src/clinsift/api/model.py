@@ -13,7 +13,16 @@ from typing import Any
 
 from clinsift.api.batches import Batch, Result, in_batches
 from clinsift.api.jobs import JOBS, Extractor, UsesMedications, get_job
-from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, ClinsiftError, Document, Failure, InputError, ModelError
+from clinsift.core import (
+    MAX_DOCUMENT_CHARACTERS,
+    REVIEWED,
+    Annotated,
+    ClinsiftError,
+    Document,
+    Failure,
+    InputError,
+    ModelError,
+)
 from clinsift.lang import LANGUAGE_CODES, Language, get_language
 from clinsift.store import MAX_MODEL_BYTES, pack_model, replacing, unpack_model
 from clinsift.terms.saved import installed_terms, load_terms
@@ -233,4 +242,6 @@ def _as_document(item: object, number: int) -> Document | Failure:
             return Failure(document.id, f"The text is of type {type(document.text).__name__}, not a string.")
         if len(document.text) > MAX_DOCUMENT_CHARACTERS:
             return Failure(document.id, f"The text is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters.")
+        if document.is_signed_off:  # the person signed another result
+            return replace(document, meta={key: value for key, value in document.meta.items() if key != REVIEWED})
     return document

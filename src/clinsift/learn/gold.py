@@ -11,7 +11,7 @@ Gold = Sequence[Annotated[Any]]
 
 def is_review(annotated: Annotated[Any]) -> bool:
     """A person signed it off, so whatever it leaves unmarked is not there."""
-    return annotated.document.meta.get("reviewed") == "true"
+    return annotated.document.is_signed_off
 
 
 def owner(annotated: Annotated[Any]) -> str:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from clinsift.core import Annotated, InputError, Mention, Span
 from clinsift.jobs.causes import icd
-from clinsift.jobs.causes.certificate import PART_II, lines_of
+from clinsift.jobs.causes.certificate import PART_II, age_of, lines_of, sex_of
+from clinsift.jobs.causes.context import conflict_with_person
 from clinsift.jobs.causes.extractor import Extractor
 from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Step, Underlying
 from clinsift.jobs.causes.underlying import select_underlying
@@ -72,6 +73,7 @@ class CauseSheet:
             value=underlying.title or "",
             detail=f"main injury {underlying.injury}" if underlying.injury else "",
             group=1,
+            removable=False,
             doubts=self._underlying_doubts,
             checked=REVIEWER in underlying.rules and not self._underlying_doubts,
             inputs=(Input("code", "ICD-10 code", "search", underlying.code or ""),),
@@ -93,12 +95,17 @@ class CauseSheet:
     def edit(self, finding: int, changed: Values) -> Annotated[CodedCertificate]:
         code = _assignable(changed["code"])
         title = icd.titles()[code] if code else None
+        document, relations = self._result.document, self._extractor.relations
+        conflict = code and conflict_with_person(code, age_of(document), sex_of(document), relations)
+        doubts = (conflict,) if conflict else ()
         if finding < len(self._causes):
             cause = replace(self._causes[finding].cause, code=code, title=title, alternatives=())
-            return self._selected_again(self._replacing(finding, cause))
-        is_external = code is not None and code in self._extractor.relations.sets["external"]
+            return self._selected_again(self._replacing(finding, cause, doubts))
+        is_external = code is not None and code in relations.sets["external"]
         chosen = replace(self._record.underlying, code=code, title=title)
-        return self._with(self._causes, _decided(chosen if is_external else replace(chosen, injury=None), "chosen"), ())
+        return self._with(
+            self._causes, _decided(chosen if is_external else replace(chosen, injury=None), "chosen"), doubts
+        )
 
     def delete(self, finding: int) -> Annotated[CodedCertificate]:
         if finding == len(self._causes):
@@ -114,7 +121,9 @@ class CauseSheet:
         mention = marked(self._result.document, span, _CAUSE)
         code = next(iter(self._coded(mention.text)), None)
         doubt = "check the code found for the marked words" if code else "no condition recognised"
-        cause = Cause(mention.text, code, 0.0, (), icd.titles()[code] if code else None, None, True, (doubt,))
+        replaced = (own for _, own, words in self._causes if overlap(words, span))
+        doubts = (doubt, *(f"this replaces “{own.text}” ({own.code or 'no code'})" for own in replaced))
+        cause = Cause(mention.text, code, 0.0, (), icd.titles()[code] if code else None, None, True, doubts)
         kept = [placed for placed in self._causes if not overlap(placed.mention, span)]
         causes = sorted([*kept, _Placed(line, cause, mention)], key=lambda placed: placed.mention.start)
         return self._selected_again(causes)
@@ -144,9 +153,10 @@ class CauseSheet:
         (found,) = self._extractor.coder.code_lines([text])
         return [own.code for own in found if own.code] + [other.code for own in found for other in own.alternatives]
 
-    def _replacing(self, finding: int, cause: Cause) -> list[_Placed]:
+    def _replacing(self, finding: int, cause: Cause, doubts: tuple[str, ...] = ()) -> list[_Placed]:
         causes, (line, _, mention) = list(self._causes), self._causes[finding]
-        causes[finding] = _Placed(line, replace(cause, score=1.0, needs_review=False, review=()), confirmed(mention))
+        cause = replace(cause, score=1.0, needs_review=bool(doubts), review=doubts)
+        causes[finding] = _Placed(line, cause, confirmed(mention))
         return causes
 
     def _selected_again(self, causes: list[_Placed]) -> Annotated[CodedCertificate]:

@@ -6,19 +6,20 @@ import os
 import sqlite3
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clinsift.core import Annotated, ClinsiftError, Document, InputError
+from clinsift.core import REVIEWED, Annotated, ClinsiftError, Document, InputError
 from clinsift.formats.decoding import result_from_json
 from clinsift.formats.jsonl import result_to_json
 from clinsift.jobs.handover.form import Form
 
 REVIEW_FORMAT = 1
+DETAILS = ("patient", "date")
 
 _APPLICATION_ID = int.from_bytes(b"CLSF")
 _WAIT_SECONDS = 30
@@ -28,8 +29,6 @@ BEGIN IMMEDIATE;
 CREATE TABLE documents (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     job TEXT NOT NULL,
-    id TEXT NOT NULL,
-    patient TEXT,
     digest TEXT NOT NULL UNIQUE,
     document TEXT NOT NULL,
     form TEXT
@@ -39,8 +38,11 @@ CREATE TABLE queue (
     revision INTEGER NOT NULL,
     signed_off INTEGER NOT NULL,
     doubts INTEGER NOT NULL,
-    lowest_score REAL NOT NULL
+    lowest_score REAL NOT NULL,
+    id TEXT NOT NULL,
+    patient TEXT
 );
+CREATE INDEX queue_by_id ON queue (id);
 CREATE TABLE revisions (
     number INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     revision INTEGER NOT NULL,
@@ -98,6 +100,12 @@ class Change:
     after: str = ""
 
 
+def described(document: Document, details: Mapping[str, Any]) -> Document:
+    """Give a document the id, patient and date of `details`. These can be corrected, so each revision has its own."""
+    meta = {key: value for key, value in document.meta.items() if key not in DETAILS}
+    return replace(document, id=details["id"], meta=meta | {key: details[key] for key in DETAILS if details.get(key)})
+
+
 class Database:
     """A change is on the disk when its method returns. Threads may share one, and processes its file."""
 
@@ -130,11 +138,8 @@ class Database:
                 if known := sql.execute("SELECT number FROM documents WHERE digest = ?", (digest,)).fetchone():
                     numbers.append((known[0], False))
                     continue
-                row = result.job, document.id, document.meta.get("patient"), digest, stored
-                number = sql.execute(
-                    "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                    (*row, form and json.dumps(form.to_plain())),
-                ).lastrowid
+                row = result.job, digest, stored, form and json.dumps(form.to_plain())
+                number = sql.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
                 assert number
                 self._write(Review(number, 1, False, None, result), doubts, change)
                 numbers.append((number, True))
@@ -150,7 +155,8 @@ class Database:
         if row is None:
             raise NotFound(_GONE)
         form = row["form"] and Form.from_plain(json.loads(row["form"]))
-        result = result_from_json(json.loads(row["result"]), Document(**json.loads(row["document"])), row["job"], form)
+        plain, added = json.loads(row["result"]), Document(**json.loads(row["document"]))
+        result = result_from_json(plain, described(added, plain), row["job"], form)
         return Review(number, row["revision"], bool(row["signed_off"]), row["undo_to"], result)
 
     def save(self, review: Review, doubts: int, change: Change) -> None:
@@ -202,15 +208,28 @@ class Database:
                 review = self.get(number)
             except NotFound:  # removed meanwhile
                 continue
-            if review.signed_off or include_open:
+            document = review.result.document
+            if review.signed_off:
+                yield replace(review.result, document=replace(document, meta={**document.meta, REVIEWED: "true"}))
+            elif include_open:
                 yield review.result
+
+    def namesakes(self, number: int) -> int:
+        """Count the job's other documents that have this one's id."""
+        with self._transaction() as sql:
+            found = sql.execute(
+                "SELECT count(*) - 1 FROM queue JOIN documents USING (number) "
+                "WHERE (job, id) = (SELECT job, id FROM queue JOIN documents USING (number) WHERE number = ?)",
+                (number,),
+            )
+            return int(found.fetchone()[0])
 
     def audit(self, number: int | None = None) -> list[dict[str, Any]]:
         """The trail of one document or of all, oldest first."""
         with self._transaction() as sql:
             rows = sql.execute(
-                "SELECT time, reviewer, action, number, id, revision, before, after FROM audit "
-                f"LEFT JOIN documents USING (number) {'WHERE number = :number' if number else ''} ORDER BY entry",
+                "SELECT time, reviewer, action, number, id, audit.revision, before, after FROM audit "
+                f"LEFT JOIN queue USING (number) {'WHERE number = :number' if number else ''} ORDER BY entry",
                 {"number": number},
             )
             return list(map(dict, rows))
@@ -245,7 +264,8 @@ class Database:
         stored = json.dumps(result_to_json(result), separators=(",", ":"))
         sql = self._connection
         sql.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", (number, revision, signed_off, undo_to, stored))
-        sql.execute("REPLACE INTO queue VALUES (?, ?, ?, ?, ?)", (number, revision, signed_off, doubts, lowest))
+        entry = number, revision, signed_off, doubts, lowest, result.document.id, result.document.meta.get("patient")
+        sql.execute("REPLACE INTO queue VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
         self._log(number, revision, change)
 
     def _log(self, number: int | None, revision: int | None, change: Change) -> None:

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
-from clinsift.core import Annotated, InputError, Span
+from clinsift.core import Annotated, Document, InputError, Span
+from clinsift.formats.dates import read_date
 from clinsift.jobs.handover.records import Handover
 from clinsift.reviews.causes import CauseSheet
-from clinsift.reviews.database import Change, Database, Review
+from clinsift.reviews.database import DETAILS, Change, Database, Review, described
 from clinsift.reviews.findings import Choice, Extractors, Sheet
 from clinsift.reviews.handover import HandoverSheet, shown_only
 from clinsift.reviews.medications import MedicationSheet
 
-Action = Literal["accept", "edit", "delete", "mark", "unmark", "undo", "sign_off", "reopen"]
+Action = Literal["accept", "edit", "delete", "mark", "unmark", "describe", "undo", "sign_off", "reopen"]
 
 _LONGEST_MARK = 1000
 
@@ -61,6 +62,8 @@ class Desk:
             if doubts := self._doubts(old.result):
                 raise InputError(f"Still to check: {doubts}. Accept, edit or delete what is doubtful first.")
             new = new._replace(signed_off=action == "sign_off")
+        elif action == "describe":
+            new = new._replace(result=replace(old.result, document=_described(old.result.document, correction.values)))
         else:
             new = new._replace(result=self._corrected(old.result, correction))
         self.database.save(new, self._doubts(new.result), self._change(old.result, new.result, correction))
@@ -116,7 +119,20 @@ class Desk:
         findings = [f"patient {finding.group + 1}: " * several + str(finding) for finding in sheet.findings()]
         labels = {choice.value: choice.label.lower() for choice in sheet.layout().choices["label"]}
         marks = [f"“{own.text}” at {own.start} marked as {labels.get(own.label, own.label)}" for own in result.mentions]
-        return findings + marks
+        details = {"id": result.document.id, **result.document.meta}
+        return findings + marks + [f"{key} {details[key]}" for key in ("id", *DETAILS) if key in details]
+
+
+def _described(document: Document, values: Mapping[str, str]) -> Document:
+    if values.keys() - {"id", *DETAILS}:
+        raise InputError("Only the id, the patient and the date of a document can be changed.")
+    given = {key: value.strip() for key, value in values.items()}
+    details = {**document.meta, "id": document.id, **given}
+    if not details["id"]:
+        raise InputError("A document needs an id.")
+    if given.get("date") not in (None, "", document.meta.get("date")) and not read_date(given["date"]).iso:
+        raise InputError("Write the date as 2024-01-31.")
+    return described(document, details)
 
 
 def _chosen(value: str | None, choices: Sequence[Choice], name: str) -> str:

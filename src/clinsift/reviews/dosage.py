@@ -31,12 +31,16 @@ class TypedDosage(NamedTuple):
 
 def as_typed(steps: Sequence[Dosage]) -> str:
     """The text to edit. It leaves out a dose that follows from the strength, so that one number need change."""
-    derived = (step.strength and (step.volume or step.count not in (None, 1) or step.count_max) for step in steps)
-    return regimen_text([replace(step, dose=None) if drop else step for step, drop in zip(steps, derived, strict=True)])
+
+    def stated(step: Dosage) -> Dosage:
+        is_derived = step.strength and (step.volume or step.count not in (None, 1) or step.count_max)
+        return replace(step, dose=None, daily_dose=None) if is_derived else step
+
+    return regimen_text(list(map(stated, steps)))
 
 
 def read_typed(text: str, ingredients: tuple[str, ...], extractors: Extractors) -> TypedDosage:
-    """Refuse a text of which a number or everything would be lost, and doubt one of which a word would be."""
+    """Refuse a text that holds no dosage, and doubt one of which a word or a number would be lost."""
     if not text.strip():
         return TypedDosage((), ())
     document = Document("", f"{_PLACEHOLDER} {' '.join(text.split())}")
@@ -50,11 +54,11 @@ def read_typed(text: str, ingredients: tuple[str, ...], extractors: Extractors) 
         for token, word in enumerate(note.tokens.words)
         if token not in covered and word[0].isalnum() and word.lower() not in _JOINING
     ]
-    if not regimen.steps or regimen.previous or any(word[0].isdigit() for word in unread):
-        raise InputError("This dosage cannot be read in full. Write it like “40 mg oral twice daily for 5 days”.")
+    if not regimen.steps or regimen.previous:
+        raise InputError("This cannot be read as one dosage. Write it like “40 mg oral twice daily for 5 days”.")
     # The grammar passes over some numbers, such as a total count of doses.
     kept = {0, 1, *map(float, re.findall(r"\d+(?:\.\d+)?", str(to_plain(regimen.steps))))}
-    unread += [number for number in _NUMBER.findall(text) if kept.isdisjoint(_values(number))]
+    unread += [number for number in _NUMBER.findall(text) if kept.isdisjoint(_values(number)) and number not in unread]
     lost = [f"left out of the typed dosage: {' '.join(unread)}"] if unread else []
     return TypedDosage(regimen.steps, tuple(dict.fromkeys([*regimen.doubts, *lost])))
 

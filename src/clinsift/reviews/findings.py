@@ -45,6 +45,7 @@ class Finding:
     mentions: tuple[int, ...] = ()
     doubts: tuple[str, ...] = ()
     checked: bool = False
+    removable: bool = True
     inputs: tuple[Input, ...] = ()
 
     def __str__(self) -> str:

@@ -42,6 +42,7 @@ from clinsift.reviews.findings import (
 from clinsift.reviews.medications import STATUSES, MedicationSheet, with_status
 
 _NEW_PATIENT = "new"
+_MIXED_ALLERGIES = "the form both names an allergy and says that there is none"
 _SENTENCE_END, _REACH = re.compile(r"[.!?]\s|\n"), 150
 _TWIN_CHANGED = "the medicine or its dose was changed in another field"
 _EMPTY_FORM = HandoverForm({}, NOT_MENTIONED, (), (), False, (), ())
@@ -265,7 +266,12 @@ class HandoverSheet:
         if allergy:
             old, new = ([value.value for value in own.get(allergy.tag, ())] for own in (record.fields, fields))
             accepted = status == UNKNOWN and not any(value.needs_review for value in fields.get(allergy.tag, ()))
-            status = self._allergy_status(new) if old != new or (new and accepted) else status
+            if old != new or (new and accepted):
+                statuses = set(map(self._allergy_status, new))
+                status = next((own for own in (LISTED, UNKNOWN, NONE_KNOWN) if own in statuses), NOT_MENTIONED)
+                is_mixed = old != new and {LISTED, NONE_KNOWN} <= statuses
+                review = [why for why in record.review if why != _MIXED_ALLERGIES or old == new]
+                record = replace(record, review=(*review, *[_MIXED_ALLERGIES] * is_mixed))
         missing = tuple(
             field.tag
             for field in self._form.fields
@@ -277,14 +283,11 @@ class HandoverSheet:
         needs_review = bool(record.review) or any(value.needs_review for value in values)
         return HandoverForm(fields, status, missing, unplaced, needs_review, record.review, record.spans)
 
-    def _allergy_status(self, values: Sequence[str]) -> str:
+    def _allergy_status(self, value: str) -> str:
         """A value names an allergen unless it says that there is none, or that nobody knows."""
-        vocabulary, statuses = self._filler.vocabulary, set()
-        for value in values:
-            cues = {cue.label for text in (value, f"allergies {value}") for cue in vocabulary.read(text).cues}
-            is_open = "unknown_allergy" in cues or "not established" in value or "?" in value
-            statuses.add(UNKNOWN if is_open else NONE_KNOWN if "no_allergy" in cues else LISTED)
-        return next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
+        cues = {cue.label for text in (value, f"allergies {value}") for cue in self._filler.vocabulary.read(text).cues}
+        is_open = "unknown_allergy" in cues or "not established" in value or "?" in value
+        return UNKNOWN if is_open else NONE_KNOWN if "no_allergy" in cues else LISTED
 
 
 def shown_only(result: Handover) -> Handover:

@@ -11,6 +11,7 @@ from clinsift.features.pairs import TokenSpan
 from clinsift.formats.regimen import regimen_text
 from clinsift.jobs.medications.candidates import with_pattern_hits
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
+from clinsift.jobs.medications.dosage.regimen import Regimen
 from clinsift.jobs.medications.extractor import Extractor
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reconcile import reconcile
@@ -34,7 +35,7 @@ from clinsift.reviews.findings import (
 
 STATUSES = tuple(Choice(status, status.replace("_", " ")) for status in TAKING)
 
-_REASON = "reason"
+_REASON, _ACKNOWLEDGED = "reason", "acknowledged: "
 _SYSTEMS = {"rxnorm": "RxNorm", "atc": "ATC"}
 _TONES = {True: "yes", False: "no", None: ""}
 
@@ -69,7 +70,8 @@ class MedicationSheet:
         if finding < len(self._drugs):
             return self._with({finding: _accepted(self._drugs[finding])})
         chosen, events = self._listed[finding - len(self._drugs)], self._result.records
-        rows = (_cleared(row, set(row.review), events) if row is chosen else row for row in self._result.reconciled)
+        alerts = {why for why in _alerts(chosen, events) if not why.startswith(_ACKNOWLEDGED)}
+        rows = (_acknowledging(row, alerts) if row is chosen else row for row in self._result.reconciled)
         return replace(self._result, reconciled=tuple(rows))
 
     def edit(self, finding: int, changed: Values) -> Annotated[MedicationEvent]:
@@ -151,7 +153,8 @@ class MedicationSheet:
                 changes[at] = None
             elif any(overlap(own, name) for own in drug.mentions):
                 changes[at] = self._read_again(drug, tuple(own for own in drug.mentions if not overlap(own, name)))
-        event = _doubted(replace(new.event, drug=name.text), "check the status and dosage read for the marked name")
+        replaced = [f"this replaces {self._drugs[at].event.drug}" for at, drug in changes.items() if drug is None]
+        event = _doubted(replace(new.event, drug=name.text), "check the status and dosage read for it", *replaced)
         return self._with({**changes, len(self._drugs): _Drug(event, (name, *parts))})
 
     def _rivals(self, dose: Mention) -> dict[int, _Drug]:
@@ -170,18 +173,23 @@ class MedicationSheet:
             *(m.text for m in new if m.label == _REASON),
         ]
         event = replace(event, reasons=tuple(dict.fromkeys(reasons)))
-        if any(own.label in DOSAGE_LABELS for own in gone | new):
-            parts = [self._tokens(own) for own in mentions if own.label in DOSAGE_LABELS]
-            steps, previous, doubts = regimen_of(
-                self._note, self._tokens(mentions[0]), event.ingredients, event.status, parts
-            )
-            if (steps, previous) != (event.dosage, event.previous_dosage):
-                event = replace(event, dosage=steps, previous_dosage=previous, daily_dose=daily_total(steps))
-                event = _doubted(event, *doubts, "check the dosage read from the marked words")
+        if not any(own.label in DOSAGE_LABELS for own in gone | new):
+            return _Drug(event, mentions)
+        steps, previous, doubts = self._regimen(event, mentions)
+        if drug.mentions[0].source == REVIEWER and self._regimen(event, drug.mentions).steps != event.dosage:
+            if not facts(steps) <= facts(event.dosage):
+                event = _doubted(event, "the typed dosage was kept, but the marked words say more or otherwise")
+        elif (steps, previous) != (event.dosage, event.previous_dosage):
+            event = replace(event, dosage=steps, previous_dosage=previous, daily_dose=daily_total(steps))
+            event = _doubted(event, *doubts, "check the dosage read from the marked words")
         return _Drug(event, mentions)
 
+    def _regimen(self, event: MedicationEvent, mentions: Sequence[Mention]) -> Regimen:
+        parts = [self._tokens(own) for own in mentions if own.label in DOSAGE_LABELS]
+        return regimen_of(self._note, self._tokens(mentions[0]), event.ingredients, event.status, parts)
+
     def _evidence_of_dosage(self, drug: _Drug) -> Iterator[Mention]:
-        """Keep the words that agree with a typed dosage, and add those of its sentence, so that training learns it."""
+        """Keep the words that agree with a typed dosage, and add those beside the drug, so that training learns it."""
         event, name = drug.event, self._tokens(drug.mentions[0])
         typed = facts((*event.dosage, *event.previous_dosage))
         missing = set(typed)
@@ -196,6 +204,9 @@ class MedicationSheet:
                 yield own
         first, stop = self._note.sentence_bounds(name.first)
         names = sorted(self._tokens(own) for own in self._result.mentions if own.label == DRUG)
+        stop = min([stop, *(other.first for other in names if other > name)])
+        if any(first <= other.first < name.first for other in names):
+            first = name.first  # what stands between two drugs is the earlier one's
         hits = with_pattern_hits(self._note, names, DOSAGE_LABELS)
         for hit in sorted(hits, key=lambda hit: (hit.first < name.first, abs(hit.first - name.first))):
             if hit.label != DRUG and first <= hit.first < stop and (said := stated(hit)) & missing and said <= typed:
@@ -226,13 +237,14 @@ class MedicationSheet:
             events.append(replace(event, mentions=(*heads, *tails)))
             links += [Link(mentions[tail].label, head, tail) for head in heads for tail in tails]
         result = Annotated(self._result.document, mentions, tuple(links), tuple(events))
-        # An accepted alert stays accepted while its drug stands as it did.
-        accepted = {
-            _without_review(row): set(row.review) - set(stored.review)
-            for row, stored in zip(self._reconciled(self._result), self._result.reconciled, strict=False)
-            if _without_review(row) == _without_review(stored)
-        }
-        rows = (_cleared(row, accepted.get(_without_review(row), set()), events) for row in self._reconciled(result))
+        # An alert stays acknowledged while its drug stands as it did.
+        earlier = {_without_review(row): row.review for row in self._result.reconciled}
+        rows = (
+            _acknowledging(
+                row, {why for why in row.review if _ACKNOWLEDGED + why in earlier.get(_without_review(row), ())}
+            )
+            for row in self._reconciled(result)
+        )
         return replace(result, reconciled=tuple(rows))
 
     def _reconciled(self, result: Annotated[MedicationEvent]) -> Sequence[ReconciledDrug]:
@@ -242,6 +254,8 @@ class MedicationSheet:
 
     def _standing(self, row: ReconciledDrug) -> Finding:
         events = self._result.records
+        seen = [why for why in row.review if why.startswith(_ACKNOWLEDGED)]
+        doubts = tuple(why for why in _alerts(row, events) if why not in seen)
         return Finding(
             heading=row.drug,
             subheading=f"{len(row.records)} mentions" * (len(row.records) > 1),
@@ -250,7 +264,10 @@ class MedicationSheet:
             value=regimen_text(row.dosage),
             group=1,
             mentions=tuple(events[at].mentions[0] for at in row.records),
-            doubts=_alerts(row, events),
+            detail="; ".join(seen),
+            doubts=doubts,
+            checked=bool(seen) and not doubts,
+            removable=False,
         )
 
     def _drug(self, finding: int) -> _Drug:
@@ -314,10 +331,10 @@ def _alerts(row: ReconciledDrug, events: Sequence[MedicationEvent]) -> tuple[str
     return tuple(doubt for doubt in row.review if all(doubt not in events[at].review for at in row.records))
 
 
-def _cleared(row: ReconciledDrug, accepted: Set[str], events: Sequence[MedicationEvent]) -> ReconciledDrug:
-    cleared = accepted & set(_alerts(row, events))
-    review = tuple(doubt for doubt in row.review if doubt not in cleared)
-    return replace(row, needs_review=bool(review), review=review)
+def _acknowledging(row: ReconciledDrug, alerts: Set[str]) -> ReconciledDrug:
+    """An alert such as an allergy holds whoever has seen it, so it stays in the record."""
+    review = tuple(_ACKNOWLEDGED * (why in alerts) + why for why in row.review)
+    return replace(row, needs_review=not all(why.startswith(_ACKNOWLEDGED) for why in review), review=review)
 
 
 def _without_review(row: ReconciledDrug) -> ReconciledDrug:

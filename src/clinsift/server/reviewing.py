@@ -1,7 +1,7 @@
 """The routes of the review page."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 import fastapi
@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 
 from clinsift.api import files
 from clinsift.core import Document, Failure, InputError, to_plain
+from clinsift.formats.dates import read_date
 from clinsift.formats.regimen import regimen_text
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.records import Dosage
@@ -134,6 +135,13 @@ def _lexicon(document: Document, service: Service) -> Any:
     return service.extractor("medications", document, False).knowledge.lexicon
 
 
+def _warnings(review: Review, service: Service) -> Iterator[str]:
+    if service.desk.database.namesakes(review.number):
+        yield "another document has this id"
+    if (date := review.result.document.meta.get("date")) and not read_date(date, service.date_order).iso:
+        yield "the date is unclear: write it as 2024-01-31"
+
+
 def _shown(review: Review, service: Service) -> Response:
     result, sheet = review.result, service.desk.sheet(review.result)
     names = new_names(result, _lexicon(result.document, service)) if result.job == "medications" else ()
@@ -145,6 +153,7 @@ def _shown(review: Review, service: Service) -> Response:
             "signed_off": review.signed_off,
             "text": result.document.text,
             "meta": dict(result.document.meta),
+            "warnings": list(_warnings(review, service)),
             "result": files.to_json(result),
             "findings": to_plain(tuple(sheet.findings())),
             "layout": to_plain(sheet.layout()),

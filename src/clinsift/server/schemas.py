@@ -76,7 +76,9 @@ class Seen(Signed):
 class CorrectionBody(Seen):
     action: Action
     finding: Annotated[Position | None, Field(description="For accept, edit, delete and unmark.")] = None
-    values: Annotated[dict[Name, Words], Field(description="For edit: new values of the finding's inputs.")] = {}
+    values: Annotated[
+        dict[Name, Words], Field(description="For edit, of the finding's inputs; for describe, id, patient, date.")
+    ] = {}
     start: Annotated[Position | None, Field(description="For mark, in code points.")] = None
     end: Position | None = None
     label: Annotated[Words | None, Field(description="For mark: one of `layout.choices.label`.")] = None
@@ -164,6 +166,7 @@ class ReviewJson(BaseModel):
     signed_off: bool
     text: str
     meta: dict[str, str]
+    warnings: list[str]
     result: ResultJson
     findings: list[Finding]
     layout: Layout

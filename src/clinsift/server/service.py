@@ -18,6 +18,7 @@ from clinsift.api.jobs import JOBS, get_formats
 from clinsift.api.model import Model, load
 from clinsift.api.terms import add_name
 from clinsift.core import ClinsiftError, Document
+from clinsift.formats.dates import check_date_order
 from clinsift.reviews.database import Database
 from clinsift.reviews.desk import Desk
 from clinsift.server.notices import collected
@@ -47,8 +48,9 @@ class Service:
         athena: Path | None = None,
         date_order: str | None = None,
     ) -> None:
+        check_date_order(date_order)
         self.desk, self.terms = Desk(database, self.extractor), terms
-        self._athena, self._date_order = athena, date_order
+        self._athena, self.date_order = athena, date_order
         self._load = cache(lambda source, lang: load(source, lang=lang, terms=terms))
         self._dictionary_lock = threading.Lock()
         self._sources: dict[str, str | Path] = {job: job for job in JOBS}
@@ -81,10 +83,11 @@ class Service:
         with tempfile.TemporaryDirectory() as folder, collected(folder) as notices:
             target = Path(folder) / job
             athena = self._athena if format == "omop" else None
-            date_order = self._date_order if format in ("omop", "fhir") else None
+            date_order = self.date_order if format in ("omop", "fhir") else None
             files.write(results, target, format=format, job=job, athena=athena, date_order=date_order)
             content = _zipped(target) if target.is_dir() else target.read_bytes()
-        headers = {"Content-Disposition": f'attachment; filename="{job}.{suffix}"'}
+        name = job if format == suffix else f"{job}-{format}"
+        headers = {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
         return Response(content, 200, headers | {"Clinsift-Warnings": json.dumps(notices[:_MOST_WARNINGS])}, media_type)
 
 

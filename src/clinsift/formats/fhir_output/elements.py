@@ -47,7 +47,11 @@ def concept(system: str, code: str | None, text: str | None = None, display: str
 
 
 def review_notes(needs_review: bool, review: Iterable[str]) -> list[Element]:
-    return [{"text": f"Needs review: {'; '.join(review) or 'no reason is recorded'}."}] * needs_review
+    """Without a doubt, `review` holds the alerts that a reviewer acknowledged."""
+    reasons = "; ".join(review)
+    return [
+        {"text": f"Needs review: {reasons or 'no reason is recorded'}." if needs_review else f"Alert {reasons}."}
+    ] * bool(needs_review or reasons)
 
 
 def pruned(value: Any) -> Any:

@@ -22,7 +22,7 @@ def handover_resources(result: Handover, source: Source) -> Iterator[Element]:
         source.subject = known | {"display": patient_title(result.form, record)}
         entries = _entries(result.form, record, source)
         yield from (entry for own in entries.values() for entry in own)
-        yield _composition(result.form, record, source, entries)
+        yield _composition(result.form, record, source, entries, result.document.is_signed_off)
 
 
 def _entries(form: Form, record: HandoverForm, source: Source) -> dict[str, list[Element]]:
@@ -37,7 +37,9 @@ def _entries(form: Form, record: HandoverForm, source: Source) -> dict[str, list
     return {tags.ALLERGY: allergies, tags.MEDICINE: statements}
 
 
-def _composition(form: Form, record: HandoverForm, source: Source, entries: dict[str, list[Element]]) -> Element:
+def _composition(
+    form: Form, record: HandoverForm, source: Source, entries: dict[str, list[Element]], is_signed_off: bool
+) -> Element:
     filled = [
         {
             "title": name,
@@ -58,7 +60,7 @@ def _composition(form: Form, record: HandoverForm, source: Source, entries: dict
     }
     return {
         **source.resource("Composition", None, needs_review=record.needs_review),
-        "status": "preliminary",  # "final" would say that a clinician has attested it
+        "status": "final" if is_signed_off else "preliminary",
         "type": concept(LOINC, _NURSE_NOTE, form.title, "Nurse Note"),
         "subject": source.subject,
         **({"date": source.date} if source.date else {"_date": ABSENT}),

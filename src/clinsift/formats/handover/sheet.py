@@ -12,6 +12,7 @@ from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.records import LISTED, FieldValue, Handover, HandoverForm
 
 _NOTICE = "Filled in automatically. Check it against what was said and the chart before acting on it."
+_SIGNED_OFF = "Filled in automatically, then checked and signed off by a reviewer."
 _COLOURS = 6
 
 
@@ -34,7 +35,8 @@ def sheet_style() -> str:
 def sheet(result: Handover, *, isbar: bool = False) -> Iterator[str]:
     name = " · ".join((result.document.id, *details(result.document)))
     yield f"<h1>{markup_text(result.form.title)} <small>{markup_text(name)}</small></h1>\n"
-    yield f'<p class="quiet">{_NOTICE if result.records else "Nothing was said."}</p>\n'
+    notice = _SIGNED_OFF if result.document.is_signed_off else _NOTICE
+    yield f'<p class="quiet">{notice if result.records else "Nothing was said."}</p>\n'
     for record in result.records:
         yield from _patient(result, record, isbar)
 

@@ -62,17 +62,17 @@ def _adjusted(
             return finding._replace(code=perinatal)
         doubt = f"under 28 days of age, {code} would be {perinatal}"
         return finding._replace(review=(*finding.review, doubt))
-    if ("sex" in rules or "age" in rules) and (conflict := _conflict(code, age, sex, relations)):
+    if ("sex" in rules or "age" in rules) and (conflict := conflict_with_person(code, age, sex, relations)):
         finding = finding._replace(review=(*finding.review, conflict))
         # The model's guess gives way to one that fits; what the certifier plainly wrote stays.
-        fitting = [other for other in finding.alternatives if not _conflict(other.code, age, sex, relations)]
+        fitting = [other for other in finding.alternatives if not conflict_with_person(other.code, age, sex, relations)]
         if finding.source == "model" and fitting:
             alternatives = (*fitting[1:], Alternative(code, finding.score))
             return finding._replace(code=fitting[0].code, score=fitting[0].score, alternatives=alternatives)
     return finding
 
 
-def _conflict(code: str, age: float | None, sex: str | None, relations: Relations) -> str | None:
+def conflict_with_person(code: str, age: float | None, sex: str | None, relations: Relations) -> str | None:
     if sex and relations.result("sex", code) not in (None, sex):
         return f"{code} does not fit the sex"
     if age is not None and (ages := relations.result("age", code)):

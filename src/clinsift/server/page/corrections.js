@@ -92,6 +92,15 @@ export async function addName(review, suggestion, change) {
   if (at >= 0 && !review.signed_off && !review.findings[at].checked) await edit(review, at, change, false, { substance });
 }
 
+export function describe(review, _, change) {
+  const fields = [
+    textField("id", "Document id", review.result.id, { required: true }),
+    textField("patient", "Patient id", review.meta.patient),
+    textField("date", review.job === "causes" ? "Date of death" : "Date", review.meta.date, { placeholder: "YYYY-MM-DD" }),
+  ];
+  return ask("Patient and date", fields, { submit: (values) => change({ action: "describe", values }), focus: "patient" });
+}
+
 export async function history(review, remove) {
   const entries = await call(`reviews/${review.number}/history`);
   const rows = entries.reverse().map((entry) =>

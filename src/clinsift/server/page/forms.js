@@ -10,7 +10,7 @@ import { $, element } from "./dom.js";
 export function ask(title, fields, { submit, verb = "Save", focus, extra } = {}) {
   const dialog = $("dialog");
   const error = element("p.error", { role: "alert" });
-  const cancel = element("button", { type: "button", onclick: () => finish(false) }, submit ? "Cancel " : "Close ", element("kbd", {}, "Esc"));
+  const cancel = element("button", { type: "button", onclick: () => dialog.oncancel() }, submit ? "Cancel " : "Close ", element("kbd", {}, "Esc"));
   const confirm = submit && element("button.primary", {}, `${verb} `, element("kbd", {}, "↵"));
   const form = element("form", { autocomplete: "off" }, element("h2", { id: "question" }, title), fields, error);
   form.append(element("footer", {}, extra, element("span.spacer"), cancel, confirm));
@@ -42,7 +42,11 @@ export function ask(title, fields, { submit, verb = "Save", focus, extra } = {})
       form.requestSubmit();
     }
   };
-  dialog.oncancel = () => finish(false);
+  dialog.oncancel = (event) => {
+    event?.preventDefault();
+    if (!confirm?.disabled) finish(false); // what is being saved cannot be called back
+  };
+  dialog.onclose = () => !dialog.open && form.isConnected && finish(false);
   dialog.setAttribute("aria-labelledby", "question");
   dialog.replaceChildren(form);
   dialog.showModal();
@@ -92,7 +96,7 @@ export function dosageField(name, label, value) {
 export function searchField(name, label, value, review) {
   const list = element("ul.matches", { id: `${name}-matches`, role: "listbox" });
   const input = element("input", { name, value, role: "combobox", placeholder: "Type a name or a code", "aria-controls": list.id });
-  let [matches, current] = [[], -1];
+  let [matches, current, searched] = [[], -1, value];
   const choose = (at) => {
     current = at;
     input.value = matches[at].value;
@@ -101,7 +105,7 @@ export function searchField(name, label, value, review) {
     list.children[at].scrollIntoView({ block: "nearest" });
   };
   const search = following(input, (query) => call(`reviews/${review.number}/search`, { query }), (answer) => {
-    [matches, current] = [answer instanceof Error ? [] : answer, -1];
+    [matches, current, searched] = [answer instanceof Error ? [] : answer, -1, input.value];
     const items = matches.map((match, at) =>
       element("li", { id: `${name}-${at}`, role: "option", onclick: () => (choose(at), input.focus()) }, element("strong", {}, match.value), ` ${match.label}`),
     );
@@ -109,7 +113,15 @@ export function searchField(name, label, value, review) {
     input.setAttribute("aria-expanded", matches.length > 0);
   });
   input.addEventListener("focus", search, { once: true });
-  input.onkeydown = (event) => {
+  const plain = (text) => text.toLowerCase().replace(/[\s.]/g, "");
+  input.onkeydown = async (event) => {
+    // Enter on words that are not yet a name or a code picks the best match, to be seen before it is saved.
+    if (event.key === "Enter" && ![value, "", matches[current]?.value].includes(input.value) && !input.value.includes("+")) {
+      event.preventDefault();
+      if (searched !== input.value) await search();
+      if (!matches.length || plain(matches[0].value) === plain(input.value)) input.form?.requestSubmit();
+      else choose(0);
+    }
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step && matches.length) {
       event.preventDefault();

@@ -52,9 +52,10 @@ function show(review, finding = state.finding) {
   if (review) {
     const doubts = doubtsOf(review);
     const queued = state.queue.documents.find((own) => own.number === review.number);
-    if (queued) queued.doubts = doubts;
+    if (queued) Object.assign(queued, { doubts, id: review.result.id, patient: review.meta.patient });
     $("#review h1").textContent = review.result.id;
-    $("#facts").textContent = ["patient", "age", "sex", "date"].filter((key) => review.meta[key]).map((key) => `${key} ${review.meta[key]}`).join(" · ");
+    $("#facts .doubt").textContent = review.warnings.map((warning) => `⚠ ${warning}`).join(" ");
+    $("#facts span").textContent = ["patient", "age", "sex", "date"].filter((key) => review.meta[key]).map((key) => `${key} ${review.meta[key]}`).join(" · ");
     $("#progress").textContent = review.signed_off ? "Signed off" : doubts ? `${doubts} to check` : "No doubts left";
     $("#progress").className = `pill ${doubts ? "doubtful" : "yes"}`;
     $("[data-command=signOff] span").textContent = review.signed_off ? "Reopen" : "Sign off";
@@ -215,7 +216,12 @@ const commands = {
   }),
   mark: changing(() => inDialog(corrections.mark)),
   unmark: onFinding((mention) => change({ action: "unmark", finding: state.finding, mention: +mention })),
-  addName: (at = 0) => state.review?.new_names[at] && inDialog((review, _, send) => corrections.addName(review, review.new_names[at], send)),
+  describe: changing(() => inDialog(corrections.describe)),
+  addName(at) {
+    const { new_names: names = [], findings } = state.review ?? {};
+    const name = names[at] ?? names.find((own) => own.name.toLowerCase() === findings[state.finding]?.heading.toLowerCase()) ?? names[0];
+    return name && inDialog((review, _, send) => corrections.addName(review, name, send));
+  },
   undo: () => (state.review || state.justSignedOff) && undo(),
   signOff: () => state.review && signOff(),
   history: () => state.review && corrections.history(state.review, remove),
@@ -243,6 +249,7 @@ const KEYS = [
   [["D", "Delete"], "delete", "Delete"],
   [["M"], "mark", "Mark missed words"],
   [["W"], "addName", "Add a name to the dictionary"],
+  [["P"], "describe", "Correct the patient or date"],
   [["U"], "undo", "Undo"],
   [["S"], "signOff", "Sign off, or reopen"],
   [["H"], "history", "History"],
@@ -259,25 +266,36 @@ const KEYS = [
 const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", Enter: "↵", Delete: "Del" };
 
 let isBusy = false;
+const waiting = [];
 
-/** One command runs at a time. A key pressed meanwhile is dropped, since it would act on something not yet seen. */
+/** One command runs at a time. Moving and undoing wait their turn; the others would act on something not yet seen. */
 async function run(command) {
-  if (isBusy) return;
+  if (isBusy) {
+    const mayWait = ["next", "previous", "doubt", "nextDocument", "previousDocument", "undo"].some((name) => commands[name] === command);
+    if (waiting.length < 8 && !$("dialog").open) waiting.push(mayWait ? command : tooEarly);
+    return;
+  }
   document.body.ariaBusy = isBusy = true;
   say("");
   try {
     await command();
   } catch (refusal) {
+    waiting.length = 0;
     if (refusal.status !== 401) say(refusal.message, true);
     else await signIn(true).then(() => (state.review ? say("Signed in. Your last action was not saved.", true) : start()));
   } finally {
     document.body.ariaBusy = isBusy = false;
   }
+  if (waiting.length) run(waiting.shift());
+}
+
+function tooEarly() {
+  throw new Error("A key came while the page was still busy, and did nothing. Press it again.");
 }
 
 document.addEventListener("click", ({ target }) => {
   const { command, argument, job, signedOff } = target.closest("button")?.dataset ?? {};
-  if (command) run(() => commands[command](argument));
+  if (command) run(argument === undefined ? commands[command] : () => commands[command](argument));
   else if (job || signedOff) run(() => openQueue(job ?? state.job, signedOff === "true"));
 });
 document.addEventListener("dblclick", ({ target }) => target.closest("[data-double]") && run(commands.edit));

@@ -67,7 +67,7 @@ export function showSelected(review, at) {
       const properties = { title: `Unmark this ${labelOf(review, label).toLowerCase()}`, "data-command": "unmark", "data-argument": number };
       return element(`button.chip.${colourOf(label)}`, properties, text);
     });
-    const actions = [button("Accept", "A", "accept"), finding.inputs.length && button("Edit", "E", "edit"), button("Delete", "D", "delete")];
+    const actions = [button("Accept", "A", "accept"), finding.inputs.length && button("Edit", "E", "edit"), finding.removable && button("Delete", "D", "delete")];
     const tools = element("div", {}, element("span.chips", {}, chips.length > 1 && finding.inputs.length ? chips : []), element("span.actions", {}, actions));
     body.append(element("tr.tools", {}, element("td", {}), element("td", { colSpan: 3 }, tools)));
   }

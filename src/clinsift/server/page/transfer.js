@@ -1,7 +1,7 @@
 // The dialogs that bring documents in and take results out.
 
 import { call, request, signed } from "./api.js";
-import { $, element, plural, say } from "./dom.js";
+import { $, $$, element, plural, say } from "./dom.js";
 import { ask, choiceField, labelled, textField } from "./forms.js";
 
 const MAX_FILE_BYTES = 37_000_000; // what fits in a request as base64
@@ -20,10 +20,11 @@ const FORMATS = {
   "summary-html": "Summary (HTML)",
   "summary-csv": "Summary (CSV)",
 };
+const drafts = {}; // by job, what was typed into a form that was then closed
 const choicesOf = (names) => Object.entries(names).map(([value, label]) => ({ value, label }));
 
 /** `show` gets the numbers of the documents that were added, or were there already. */
-export function addDocuments(job, show) {
+export async function addDocuments(job, show) {
   const isCertificate = job === "causes";
   const files = element("input", { type: "file", multiple: true });
   const failures = element("ul.failures");
@@ -55,11 +56,18 @@ export function addDocuments(job, show) {
     await show([...total.added, ...total.known]);
     const summary = `Added ${plural(total.added.length, "document")}${total.known.length ? `; ${total.known.length} there already` : ""}.`;
     if (!total.failed.length) return say([summary, ...total.warnings].join(" "), total.warnings.length > 0);
+    if (total.failed.some(({ error }) => /--(encoding|text-column)/.test(error))) {
+      $("dialog details").open = true;
+      total.warnings.push("The encoding and the text column can be chosen under File options.");
+    }
     failures.replaceChildren(...total.failed.slice(0, 50).map(({ id, error }) => element("li", {}, error.includes(id) ? error : `${id}: ${error}`)));
     throw new Error(`${summary} Not read: ${total.failed.length}. ${total.warnings.join(" ")}`);
   }
   const fields = [...text, element("div.row", {}, person, facts), ...upload, failures];
-  return ask(`Add ${{ medications: "notes", handover: "handovers", causes: "certificates" }[job]}`, fields, { submit, verb: "Add" });
+  const typed = fields.flatMap((field) => $$("textarea, input[name]", field));
+  for (const input of typed) input.value = drafts[job]?.[input.name] ?? "";
+  const isAdded = await ask(`Add ${{ medications: "notes", handover: "handovers", causes: "certificates" }[job]}`, fields, { submit, verb: "Add" });
+  drafts[job] = isAdded ? null : Object.fromEntries(typed.map((input) => [input.name, input.value]));
 }
 
 function base64(file) {
