@@ -1,61 +1,27 @@
-"""Files that we write: atomic replacement, and the model archive of JSON and arrays."""
+"""The model archive of JSON and arrays."""
 
 import hashlib
 import io
 import json
 import math
-import os
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clinsift.core import ClinsiftError, ModelError
+from clinsift.core import ModelError
+from clinsift.files.packed import EXPANDS_TOO_FAR, ZIP_METHODS, expands_too_far
 
 MODEL_FORMAT = 1
 MAX_MODEL_BYTES = 1 << 30
 MAX_MODEL_JSON_BYTES = 1 << 28
 MANIFEST = "manifest.json"
 
-# Text packs 3 to 30 times, and a file made to exhaust the machine a thousand times.
-MAX_EXPANSION, FREE_BYTES = 400, 10_000_000
-EXPANDS_TOO_FAR = f"expands to more than {MAX_EXPANSION} times its size"
-# With other methods, `zipfile` cannot bound what it unpacks at once.
-ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-
 # Archive member name to its content: an array for `.npy`, JSON data for `.json`.
 Parts = Mapping[str, Any]
-
-
-def expands_too_far(unpacked: int, packed: int) -> bool:
-    return unpacked > max(FREE_BYTES, MAX_EXPANSION * packed)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that becomes `path` only if the block succeeds. Only its owner can read it."""
-    target = path.resolve()
-    if path.exists() and not path.is_file():
-        raise ClinsiftError(f"{path}: cannot be written, because it is not a regular file.")
-    try:
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".part")
-    except OSError as error:
-        raise ClinsiftError(f"{path}: cannot be written: {error.strerror}.") from error
-    scratch = Path(name)
-    try:
-        os.close(handle)
-        yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def pack_model(manifest: Mapping[str, Any], parts: Parts) -> bytes:

@@ -9,7 +9,7 @@ import pytest
 
 import clinsift
 from clinsift.api.jobs import get_formats
-from clinsift.formats import tables
+from clinsift.formats.writing import tables
 
 TEXTS = {"medications": "aspirin 81 mg", "handover": "Bed 2, Ann Wells, 70. She has asthma.", "causes": "=1+1, stroke"}
 FORMATS = [(job, format) for job in TEXTS for format in get_formats(job).RESULT_FORMATS]

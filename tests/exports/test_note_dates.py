@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinsift.formats.dates import read_date
+from clinsift.formats.exports.dates import read_date
 
 
 @pytest.mark.parametrize(

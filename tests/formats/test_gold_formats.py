@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinsift.core import Annotated, ClinsiftError, Document, InputError, Link, Span
-from clinsift.formats.annotations import mention_at
-from clinsift.formats.gold import GOLD_FORMATS, read_gold, write_gold
+from clinsift.formats.gold.annotations import mention_at
+from clinsift.formats.gold.files import GOLD_FORMATS, read_gold, write_gold
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 

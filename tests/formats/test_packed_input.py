@@ -15,10 +15,11 @@ import pytest
 import clinsift
 from clinsift import store
 from clinsift.files import json_lines, parquet, text, word
+from clinsift.files.packed import FREE_BYTES
 from clinsift.terms.importers import import_terms
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-TOO_MUCH = store.FREE_BYTES + 1_000_000
+TOO_MUCH = FREE_BYTES + 1_000_000
 
 
 def read(path, content=None, job="medications"):
@@ -47,7 +48,7 @@ def test_gzip_changes_nothing(tmp_path, name, job):
 
 
 def test_gzip_gold_and_terms(tmp_path, tiny_gold):
-    from clinsift.formats.gold import write_gold
+    from clinsift.formats.gold.files import write_gold
 
     write_gold(tiny_gold, tmp_path / "gold.jsonl", "jsonl")
     assert clinsift.read(gzipped(tmp_path / "gold.jsonl", tmp_path)) == clinsift.read(tmp_path / "gold.jsonl")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure, InputError
 from clinsift.files import workbook
-from clinsift.formats.documents import read_documents
+from clinsift.formats.reading.notes import read_documents
 
 NOTES = [Document("007", "aspirin, 81 mg\ndaily", meta={"patient": "p1"}), Document("8", "", meta={"patient": "p2"})]
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import clinsift
 from clinsift.core import Annotated, Document, Span
-from clinsift.formats.annotations import mention_at
 from clinsift.formats.causes import files as causes
+from clinsift.formats.gold.annotations import mention_at
 from clinsift.formats.handover import tokens
 from clinsift.jobs.causes.certificate import certificate, lines_of
 from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying

@@ -11,9 +11,9 @@ import pytest
 
 from clinsift.core import Annotated, ClinsiftError, Code, Document, Failure, Mention, Span
 from clinsift.formats.jsonl import result_to_json
-from clinsift.formats.medications import RESULT_FORMATS, format_for, to_dataframe, write_results
-from clinsift.formats.regimen import regimen_text
-from clinsift.formats.rows import COLUMNS, flat_rows
+from clinsift.formats.medications.files import RESULT_FORMATS, format_for, to_dataframe, write_results
+from clinsift.formats.medications.table import COLUMNS, flat_rows
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.medications.records import Cue, Dosage, Frequency, MedicationEvent, Quantity, ReconciledDrug
 
 STEP = Dosage(

@@ -6,7 +6,7 @@ import pytest
 
 import clinsift
 from clinsift import InputError
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.causes.certificate import certificate
 from clinsift.reviews.desk import Correction
 from clinsift.reviews.dosage import as_typed, read_typed

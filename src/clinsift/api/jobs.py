@@ -89,7 +89,7 @@ class Formats(Protocol):
 
 
 def _medications() -> tuple[Job, Formats]:
-    from clinsift.formats import medications as formats
+    from clinsift.formats.medications import files as formats
     from clinsift.jobs.medications import job
 
     return job, formats

@@ -23,8 +23,9 @@ from clinsift.core import (
     InputError,
     ModelError,
 )
+from clinsift.files.saving import replacing
 from clinsift.lang import LANGUAGE_CODES, Language, get_language
-from clinsift.store import MAX_MODEL_BYTES, pack_model, replacing, unpack_model
+from clinsift.store import MAX_MODEL_BYTES, pack_model, unpack_model
 from clinsift.terms.saved import installed_terms, load_terms
 from clinsift.terms.term import TermList
 

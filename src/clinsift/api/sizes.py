@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clinsift.files.text import is_folder, is_gzip, walk
-from clinsift.formats.sources import FORMAT_OF_SUFFIX
+from clinsift.formats.reading.sources import FORMAT_OF_SUFFIX
 
 _SAMPLE_BYTES = 4_000_000
 _MOST_TABLES = 100

@@ -15,7 +15,8 @@ from clinsift.api.jobs import get_job
 from clinsift.cli.console import say
 from clinsift.cli.options import TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError
-from clinsift.formats.output import text_output, write_csv
+from clinsift.files.saving import text_output
+from clinsift.formats.writing.tables import write_csv
 
 _TOKEN_VARIABLE, _SHORTEST_TOKEN = "CLINSIFT_TOKEN", 16
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -13,7 +13,7 @@ from clinsift.cli.console import say
 from clinsift.cli.options import Encoding, Lang, ReportFormat, TableOrJson, TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError, to_plain
 from clinsift.formats.jsonl import json_line
-from clinsift.formats.output import printable
+from clinsift.formats.writing.text import printable
 from clinsift.terms.analogues import look_up
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.saved import installed_terms, save_terms

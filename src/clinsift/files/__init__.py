@@ -1,1 +1,1 @@
-"""Text files and tables as people save them. Notes, annotations and term lists are all read through here."""
+"""Files of any content: text and tables read as people save them, and output saved safely."""

@@ -10,9 +10,18 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from clinsift.core import InputError
-from clinsift.store import EXPANDS_TOO_FAR, FREE_BYTES, ZIP_METHODS, expands_too_far
+
+# Text packs 3 to 30 times, and a file made to exhaust the machine a thousand times.
+MAX_EXPANSION, FREE_BYTES = 400, 10_000_000
+EXPANDS_TOO_FAR = f"expands to more than {MAX_EXPANSION} times its size"
+# With other methods, `zipfile` cannot bound what it unpacks at once.
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 _DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+def expands_too_far(unpacked: int, packed: int) -> bool:
+    return unpacked > max(FREE_BYTES, MAX_EXPANSION * packed)
 
 
 class Gunzipped(io.RawIOBase):

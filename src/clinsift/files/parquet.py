@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import InputError
+from clinsift.files.packed import EXPANDS_TOO_FAR, expands_too_far
 from clinsift.files.tables import Columns, Record, cell_text
 from clinsift.files.text import KEEP_BAD_BYTES, UNDECODABLE, has_surrogates, reading
-from clinsift.store import EXPANDS_TOO_FAR, expands_too_far
 
 _BATCH_ROWS, _BATCH_BYTES = 256, 256_000_000
 _ROW_BYTES = 8

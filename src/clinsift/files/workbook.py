@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import InputError
-from clinsift.files.packed import check_archive
+from clinsift.files.packed import EXPANDS_TOO_FAR, check_archive, expands_too_far
 from clinsift.files.tables import HEADER_ROWS, Columns, Record, Row, cell_text, is_blank, to_records
 from clinsift.files.text import reading
-from clinsift.store import EXPANDS_TOO_FAR, expands_too_far
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # A workbook's strings are held in memory while it is read.

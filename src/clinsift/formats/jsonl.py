@@ -18,10 +18,10 @@ from clinsift.core import (
     to_plain,
 )
 from clinsift.files.json_lines import LONE_SURROGATE, read_sound_objects
+from clinsift.files.saving import text_output
 from clinsift.files.tables import cell_text, heading_key
 from clinsift.files.text import TOO_LONG, has_surrogates, unpacked
-from clinsift.formats.annotations import Losses, mention_at, same_words
-from clinsift.formats.output import text_output
+from clinsift.formats.gold.annotations import Losses, mention_at, same_words
 
 _META = ("patient", "date")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Failure
-from clinsift.formats import tables
+from clinsift.files.saving import text_output
 from clinsift.formats.jsonl import json_line, result_to_json
-from clinsift.formats.output import text_output
+from clinsift.formats.writing import tables
 
 if TYPE_CHECKING:
     import pandas
@@ -66,7 +66,7 @@ class Outputs:
             if value and format not in _FORMATS_OF_OPTION[name]:
                 raise ClinsiftError(f"The option {name} is for --format {' or '.join(_FORMATS_OF_OPTION[name])} only.")
         if format == "omop":
-            from clinsift.formats.omop_output.folder import write_omop
+            from clinsift.formats.exports.omop.folder import write_omop
 
             write_omop(results, target, athena, date_order)
         elif format in tables.WRITERS:
@@ -84,7 +84,7 @@ class Outputs:
         if format in self.own_formats:
             self.own_formats[format](results, stream, **options)
         elif format == "fhir":
-            from clinsift.formats.fhir_output.ndjson import write_fhir
+            from clinsift.formats.exports.fhir.ndjson import write_fhir
 
             write_fhir(results, stream, date_order)
         elif format == "html":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clinsift.core import Document, InputError, Mention, Span
 from clinsift.formats.handover.wording import patient_title, questions
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.filling import FormFiller
 from clinsift.jobs.handover.reading import read

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clinsift.core import Annotated, InputError, Link, Mention, Span
 from clinsift.features.pairs import TokenSpan
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.medications.candidates import with_pattern_hits
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.dosage.regimen import Regimen

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Response
 
 from clinsift.api import files
 from clinsift.core import Document, Failure, InputError, to_plain
-from clinsift.formats.dates import read_date
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.exports.dates import read_date
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.records import Dosage
 from clinsift.reviews.database import Change, Review

@@ -12,7 +12,7 @@ from clinsift.files.tables import Record, cell_text
 from clinsift.files.text import KEEP_BAD_BYTES, has_surrogates
 from clinsift.formats.causes.certificates import entry_of
 from clinsift.formats.causes.columns import PART_II_ROLES, certificate_columns
-from clinsift.formats.documents import documents_of, note_columns
+from clinsift.formats.reading.notes import documents_of, note_columns
 from clinsift.jobs.causes.certificate import PART_I
 
 _LINES = (*PART_I, *PART_II_ROLES)

@@ -15,7 +15,7 @@ from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG, has_surrogates
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES, certificate_columns
 from clinsift.formats.causes.entry import Entry, EntryLine
-from clinsift.formats.sources import JSON_OPENING, Source, SourceReader, piped_headings
+from clinsift.formats.reading.sources import JSON_OPENING, Source, SourceReader, piped_headings
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)

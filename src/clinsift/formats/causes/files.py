@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any, TextIO, cast
 
 from clinsift.core import Annotated, Document, Failure, InputError
+from clinsift.files.saving import text_output
 from clinsift.files.text import DEFAULT_ENCODING
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.certificates import Reader
 from clinsift.formats.causes.columns import certificate_columns
-from clinsift.formats.causes.rows import certificate_table
 from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
 from clinsift.formats.causes.summary import Summary
 from clinsift.formats.causes.summary_page import summary_page
+from clinsift.formats.causes.table import certificate_table
 from clinsift.formats.jsonl import json_line
-from clinsift.formats.output import text_output, write_csv
 from clinsift.formats.results import Outputs, Results, without_failures
+from clinsift.formats.writing.tables import write_csv
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 GOLD_FORMATS = ("jsonl", "cepidc")

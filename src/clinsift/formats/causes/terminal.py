@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from clinsift.core import Annotated
-from clinsift.formats.output import printable
 from clinsift.formats.results import Results
-from clinsift.formats.screen import print_results
+from clinsift.formats.writing.terminal import print_results
+from clinsift.formats.writing.text import printable
 from clinsift.jobs.causes.records import CodedCertificate
 
 _WIDEST = 120

@@ -9,12 +9,13 @@ from typing import Any, TextIO
 
 from clinsift.core import Annotated, Document, Failure, InputError
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, walk
-from clinsift.formats import documents, gold
+from clinsift.formats.gold import files as gold
 from clinsift.formats.handover import table, tokens
 from clinsift.formats.handover.sheet import write_sheet
 from clinsift.formats.handover.speech import AUDIO_SUFFIXES, Transcriber
-from clinsift.formats.output import printable
+from clinsift.formats.reading import notes
 from clinsift.formats.results import Outputs, Results
+from clinsift.formats.writing.text import printable
 from clinsift.jobs.handover.records import SOURCE, SPEECH
 
 GOLD_FORMATS = ("crfpp", "jsonl", "brat", "conll")
@@ -35,7 +36,7 @@ def read_documents(
 ) -> Iterator[Document | Failure]:
     """Yield handovers lazily and in order. A recording is transcribed by `speech_model`, fetched only on `download`."""
     read = partial(
-        documents.read_documents,
+        notes.read_documents,
         text_column=text_column,
         id_column=id_column,
         input_format=input_format,

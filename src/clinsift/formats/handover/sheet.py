@@ -5,9 +5,9 @@ from typing import TextIO
 
 from clinsift.core import Failure
 from clinsift.formats.handover.wording import Row, filled, patient_title, questions, sections, value_text
-from clinsift.formats.output import details, markup_text
 from clinsift.formats.report.markup import PAGE_END, Mark, highlighted_stretches, page_start, stylesheet
 from clinsift.formats.results import Results
+from clinsift.formats.writing.text import details, markup_text
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.records import LISTED, FieldValue, Handover, HandoverForm
 

@@ -6,7 +6,7 @@ from itertools import chain
 from clinsift.core import Failure
 from clinsift.formats.handover.wording import cell_text, filled, questions
 from clinsift.formats.results import Results
-from clinsift.formats.tables import Table
+from clinsift.formats.writing.tables import Table
 from clinsift.jobs.handover.form import standard_form
 from clinsift.lang import get_language
 

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from clinsift.core import Annotated
 from clinsift.formats.handover.wording import filled, patient_title, questions, sections, value_text
-from clinsift.formats.output import printable
 from clinsift.formats.results import Results
-from clinsift.formats.screen import print_results
+from clinsift.formats.writing.terminal import print_results
+from clinsift.formats.writing.text import printable
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.records import FieldValue, HandoverForm
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, InputError, Span
 from clinsift.files.json_lines import LONE_SURROGATE, read_sound_objects
+from clinsift.files.saving import text_output
 from clinsift.files.tables import label_text
 from clinsift.files.text import TOO_LONG, has_surrogates, read_lines, unpacked
-from clinsift.formats.annotations import mention_at, same_words
-from clinsift.formats.output import printable, text_output
+from clinsift.formats.gold.annotations import mention_at, same_words
+from clinsift.formats.writing.text import printable
 from clinsift.jobs.handover.evaluation import TOKENS, task_tokens, token_tags
 from clinsift.jobs.handover.tags import NA
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from clinsift.core import Annotated, ClinsiftError
-from clinsift.formats.regimen import regimen_text
-from clinsift.formats.tables import CHECK_MARK
+from clinsift.formats.medications.wording import regimen_text
+from clinsift.formats.writing.tables import CHECK_MARK
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.form import ISBAR, Field, Form
 from clinsift.jobs.handover.records import LISTED, FieldValue, Handover, HandoverForm

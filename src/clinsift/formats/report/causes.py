@@ -1,8 +1,8 @@
 """A certificate beside its codes and the rules that selected the underlying cause."""
 
 from clinsift.core import Annotated
-from clinsift.formats.output import markup_text
 from clinsift.formats.report.markup import Card, Mark, highlighted_stretches, remarks, table
+from clinsift.formats.writing.text import markup_text
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.records import Cause, CodedCertificate
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from clinsift.formats.output import markup_lines, markup_text
+from clinsift.formats.writing.text import markup_lines, markup_text
 
 PAGE_END = "</body></html>\n"
 

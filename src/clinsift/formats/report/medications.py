@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from clinsift.core import Annotated
-from clinsift.formats.drug_list import ALLERGY, drug_list
-from clinsift.formats.output import markup_text
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.drug_list import ALLERGY, drug_list
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.formats.report.markup import Card, Mark, highlighted, remarks, table
+from clinsift.formats.writing.text import markup_text
 from clinsift.jobs.medications.records import ATTRIBUTES, DRUG, ReconciledDrug
 
 KEY = {"drug": "drug taken", "drug off": "not taken", "drug allergy": "allergy", "drug open": "planned or uncertain"}

@@ -5,10 +5,10 @@ from typing import Any, TextIO
 
 from clinsift.core import Annotated, Failure
 from clinsift.formats.handover.sheet import sheet, sheet_style
-from clinsift.formats.output import details, markup_text
 from clinsift.formats.report import causes, medications
 from clinsift.formats.report.markup import PAGE_END, Card, page_start, remarks, stylesheet
 from clinsift.formats.results import Results
+from clinsift.formats.writing.text import details, markup_text
 from clinsift.jobs.handover.records import Handover
 
 _TITLES = {"medications": "Medications", "causes": "Causes of death"}

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from clinsift.core import Annotated, Code, Span
-from clinsift.formats.drug_list import ROUTE_CODES, drug_list, handover_drugs
+from clinsift.formats.exports.omop.athena import UNMAPPED, Concept, Concepts
+from clinsift.formats.exports.omop.cdm import DEATH, DRUG_EXPOSURE, NOTE_NLP, Row
 from clinsift.formats.handover.wording import filled, values_of
-from clinsift.formats.omop_output.athena import UNMAPPED, Concept, Concepts
-from clinsift.formats.omop_output.cdm import DEATH, DRUG_EXPOSURE, NOTE_NLP, Row
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.drug_list import ROUTE_CODES, drug_list, handover_drugs
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.causes.records import CodedCertificate
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.records import Handover

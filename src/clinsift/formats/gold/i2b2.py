@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import Annotated, Document, InputError, Link, Mention, Span
+from clinsift.files.saving import FileNames, new_folder
 from clinsift.files.text import open_text, read_lines, read_text
-from clinsift.formats.annotations import Losses, in_text_order, mention_at, trimmed, write_note
-from clinsift.formats.output import FileNames, new_folder
+from clinsift.formats.gold.annotations import Losses, in_text_order, mention_at, trimmed, write_note
 from clinsift.jobs.medications.entries import assemble_entries
 from clinsift.jobs.medications.records import DRUG
 

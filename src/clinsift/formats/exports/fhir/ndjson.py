@@ -7,15 +7,15 @@ from contextlib import closing
 from typing import Any, TextIO
 
 from clinsift.core import Annotated, Failure
-from clinsift.formats.dates import check_date_order, read_date
-from clinsift.formats.fhir_output.causes import cause_resources
-from clinsift.formats.fhir_output.elements import Element, Source, pruned
-from clinsift.formats.fhir_output.handover import handover_resources
-from clinsift.formats.fhir_output.medications import medication_resources
+from clinsift.formats.exports.dates import check_date_order, read_date
+from clinsift.formats.exports.fhir.causes import cause_resources
+from clinsift.formats.exports.fhir.elements import Element, Source, pruned
+from clinsift.formats.exports.fhir.handover import handover_resources
+from clinsift.formats.exports.fhir.medications import medication_resources
+from clinsift.formats.exports.seen import Seen, digest
 from clinsift.formats.handover.wording import filled
 from clinsift.formats.jsonl import json_line
 from clinsift.formats.results import Results
-from clinsift.formats.seen import Seen, digest
 
 
 def write_fhir(results: Results, stream: TextIO, date_order: str | None) -> None:

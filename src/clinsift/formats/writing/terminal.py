@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from clinsift.core import Document, Failure
-from clinsift.formats.output import details, printable
+from clinsift.formats.writing.text import details, printable
 
 
 def print_results(

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from clinsift.core import Annotated, Code
-from clinsift.formats.drug_list import ALLERGY, OTHER_PERSON, drug_list, identity
-from clinsift.formats.fhir_output.dosage import dosage
-from clinsift.formats.fhir_output.elements import SNOMED, TERMINOLOGY, Element, Source, concept, review_notes
+from clinsift.formats.exports.fhir.dosage import dosage
+from clinsift.formats.exports.fhir.elements import SNOMED, TERMINOLOGY, Element, Source, concept, review_notes
+from clinsift.formats.medications.drug_list import ALLERGY, OTHER_PERSON, drug_list, identity
 from clinsift.jobs.medications.records import ReconciledDrug
 
 _STATUSES = {

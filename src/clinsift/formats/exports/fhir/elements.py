@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from clinsift.formats.output import printable, shortened
-from clinsift.formats.seen import digest
+from clinsift.formats.exports.seen import digest
+from clinsift.formats.writing.text import printable, shortened
 
 Element = dict[str, Any]
 

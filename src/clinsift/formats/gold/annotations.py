@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import Annotated, Document, Link, Mention, Span
-from clinsift.formats.output import FileNames
+from clinsift.files.saving import FileNames
 
 # What a format could not hold, and how often.
 Losses = Counter[str]

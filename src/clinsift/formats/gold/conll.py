@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, InputError, Span
+from clinsift.files.saving import text_output
 from clinsift.files.text import TOO_LONG, open_text, read_lines
-from clinsift.formats.annotations import Losses, count_lost_details, escaped, mention_at, trimmed, unescaped
-from clinsift.formats.output import printable, text_output
+from clinsift.formats.gold.annotations import Losses, count_lost_details, escaped, mention_at, trimmed, unescaped
+from clinsift.formats.writing.text import printable
 from clinsift.lang import Language, get_language
 from clinsift.lang.sentences import split_sentences
 from clinsift.lang.tokens import tokenize

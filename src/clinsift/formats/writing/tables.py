@@ -1,6 +1,7 @@
 """A job's flat table as CSV, XLSX, Parquet or a DataFrame."""
 
-from collections.abc import Iterator, Sequence
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain, islice
@@ -9,7 +10,8 @@ from typing import IO, TYPE_CHECKING, Any, BinaryIO, NamedTuple, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from clinsift.core import ClinsiftError
-from clinsift.formats.output import new_file, printable, shortened, text_output, write_csv
+from clinsift.files.saving import new_file, text_output
+from clinsift.formats.writing.text import printable, shortened, spreadsheet_text
 
 if TYPE_CHECKING:
     import pandas
@@ -33,6 +35,27 @@ class Table(NamedTuple):
     @property
     def headings(self) -> list[str]:
         return [heading for heading, _ in self.columns]
+
+
+def write_csv(header: Iterable[object], rows: Iterable[Iterable[object]], stream: TextIO, separator: str = ",") -> None:
+    write_row = csv_writer(header, stream, separator)
+    for row in rows:
+        write_row(row)
+
+
+def csv_writer(header: Iterable[object], stream: TextIO, separator: str = ",") -> Callable[[Iterable[object]], None]:
+    """Write the header, and return what writes a row."""
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
+    writer.writerow(map(_csv_cell, header))
+    return lambda row: writer.writerow(map(_csv_cell, row))
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str):
+        return spreadsheet_text(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 def to_dataframe(table: Table) -> "pandas.DataFrame":

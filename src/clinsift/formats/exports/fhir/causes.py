@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from clinsift.core import Annotated
-from clinsift.formats.fhir_output.elements import LOINC, TERMINOLOGY, Element, Source, concept, review_notes
+from clinsift.formats.exports.fhir.elements import LOINC, TERMINOLOGY, Element, Source, concept, review_notes
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 from clinsift.jobs.causes.records import CodedCertificate
 

@@ -2,9 +2,9 @@
 
 import re
 
-from clinsift.formats.drug_list import ROUTE_CODES
-from clinsift.formats.fhir_output.elements import SNOMED, Element, concept
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.exports.fhir.elements import SNOMED, Element, concept
+from clinsift.formats.medications.drug_list import ROUTE_CODES
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.medications.records import Dosage, Frequency, Quantity
 
 _UCUM = "http://unitsofmeasure.org"

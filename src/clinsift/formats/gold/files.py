@@ -8,8 +8,9 @@ from typing import Any
 
 from clinsift.core import Annotated, InputError
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, unpacked, walk
-from clinsift.formats import brat, conll, i2b2, jsonl
-from clinsift.formats.annotations import Losses, beside
+from clinsift.formats import jsonl
+from clinsift.formats.gold import brat, conll, i2b2
+from clinsift.formats.gold.annotations import Losses, beside
 from clinsift.jobs.medications.entries import with_attributes
 
 _READERS = {"brat": brat.read_brat, "i2b2": i2b2.read_i2b2, "conll": conll.read_conll, "jsonl": jsonl.read_jsonl}

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from clinsift.core import __version__
-from clinsift.formats.drug_list import ALLERGY, OTHER_PERSON, handover_drugs
-from clinsift.formats.fhir_output.elements import ABSENT, LOINC, Element, Source, concept
-from clinsift.formats.fhir_output.medications import allergy, statement
+from clinsift.formats.exports.fhir.elements import ABSENT, LOINC, Element, Source, concept
+from clinsift.formats.exports.fhir.medications import allergy, statement
 from clinsift.formats.handover.wording import Row, allergens, patient_title, questions, sections, value_text, values_of
-from clinsift.formats.output import markup_text
+from clinsift.formats.medications.drug_list import ALLERGY, OTHER_PERSON, handover_drugs
+from clinsift.formats.writing.text import markup_text
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.records import Handover, HandoverForm

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from clinsift.core import Annotated
-from clinsift.formats.output import printable
-from clinsift.formats.regimen import regimen_text
+from clinsift.formats.medications.wording import regimen_text
 from clinsift.formats.results import Results
-from clinsift.formats.screen import print_results
+from clinsift.formats.writing.terminal import print_results
+from clinsift.formats.writing.text import printable
 from clinsift.jobs.medications.records import MedicationEvent, ReconciledDrug
 
 # From this width on, the ingredient and the reason have columns of their own.

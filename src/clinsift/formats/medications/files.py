@@ -2,10 +2,10 @@
 
 from typing import TextIO
 
-from clinsift.formats.documents import read_documents
-from clinsift.formats.gold import GOLD_FORMATS, read_gold, write_gold
+from clinsift.formats.gold.files import GOLD_FORMATS, read_gold, write_gold
+from clinsift.formats.medications.table import medication_table
+from clinsift.formats.reading.notes import read_documents
 from clinsift.formats.results import Outputs, Results
-from clinsift.formats.rows import medication_table
 
 __all__ = [
     "GOLD_FORMATS",
@@ -20,7 +20,7 @@ __all__ = [
 
 
 def _write_table(results: Results, stream: TextIO, *, reconciled: bool = False) -> None:
-    from clinsift.formats.terminal import write_table
+    from clinsift.formats.medications.terminal import write_table
 
     write_table(results, stream, reconciled=reconciled)
 

@@ -18,7 +18,7 @@ from clinsift.files.parquet import read_parquet
 from clinsift.files.tables import Columns, Record
 from clinsift.files.word import read_word
 from clinsift.files.workbook import WORKBOOK_SUFFIXES, read_workbook
-from clinsift.formats.document_references import with_notes
+from clinsift.formats.reading.document_references import with_notes
 
 T = TypeVar("T")
 

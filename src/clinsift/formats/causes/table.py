@@ -5,7 +5,7 @@ from typing import Any
 
 from clinsift.core import Failure
 from clinsift.formats.results import Results
-from clinsift.formats.tables import Table
+from clinsift.formats.writing.tables import Table
 from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
 
 # Lines below e are rare, and share its columns.

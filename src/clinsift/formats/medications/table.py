@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from clinsift.core import Annotated, Failure
-from clinsift.formats.regimen import regimen_text
-from clinsift.formats.tables import Table
+from clinsift.formats.medications.wording import regimen_text
+from clinsift.formats.writing.tables import Table
 from clinsift.jobs.medications.records import Dosage, MedicationEvent, Quantity, ReconciledDrug
 
 COLUMNS: dict[str, type] = {

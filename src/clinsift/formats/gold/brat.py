@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinsift.core import Annotated, Document, InputError, Link, Mention, Span
+from clinsift.files.saving import FileNames, new_folder
 from clinsift.files.text import read_lines, read_text
-from clinsift.formats.annotations import (
+from clinsift.formats.gold.annotations import (
     Losses,
     beside,
     escaped,
@@ -23,7 +24,6 @@ from clinsift.formats.annotations import (
     unescaped,
     write_note,
 )
-from clinsift.formats.output import FileNames, new_folder
 
 _TEXT_BOUND = re.compile(r"(T\S*)\s+(\S+)\s+(\d{1,9} +\d{1,9}(?: ?; ?\d{1,9} +\d{1,9})*)\s+(.*)")
 _ONE_LINE = re.compile("[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Failure, __version__
-from clinsift.formats.dates import check_date_order, read_date
-from clinsift.formats.omop_output.athena import Concepts
-from clinsift.formats.omop_output.cdm import COLUMNS, DEATH, DRUG_EXPOSURE, LARGEST_INTEGER, LENGTHS, NOTE_NLP, Row
-from clinsift.formats.omop_output.rows import FIXED_CODES, rows_of
-from clinsift.formats.output import csv_writer, new_folder, shortened, spreadsheet_text
+from clinsift.files.saving import new_folder
+from clinsift.formats.exports.dates import check_date_order, read_date
+from clinsift.formats.exports.omop.athena import Concepts
+from clinsift.formats.exports.omop.cdm import COLUMNS, DEATH, DRUG_EXPOSURE, LARGEST_INTEGER, LENGTHS, NOTE_NLP, Row
+from clinsift.formats.exports.omop.rows import FIXED_CODES, rows_of
+from clinsift.formats.exports.seen import Seen
 from clinsift.formats.results import Results
-from clinsift.formats.seen import Seen
+from clinsift.formats.writing.tables import csv_writer
+from clinsift.formats.writing.text import shortened, spreadsheet_text
 
 LEFT_OUT = "left_out"
 _LEFT_OUT_COLUMNS = ("id", "patient", "date", "table", "reason", "row")

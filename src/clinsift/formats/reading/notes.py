@@ -9,7 +9,7 @@ from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure
 from clinsift.files.json_lines import JsonObject, KeyReader
 from clinsift.files.tables import Columns, Record, label_text
 from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG
-from clinsift.formats.sources import JSON_OPENING, Source, SourceReader, piped_headings
+from clinsift.formats.reading.sources import JSON_OPENING, Source, SourceReader, piped_headings
 
 _HEADINGS = {
     "text": ("text", "note_text", "note", "notes", "report_text", "report", "clinical_note", "document_text",

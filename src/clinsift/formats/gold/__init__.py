@@ -1,0 +1,1 @@
+"""Gold annotations: spans and links beside their text."""

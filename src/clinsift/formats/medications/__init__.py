@@ -1,0 +1,1 @@
+"""Results of the medication job as tables and as words."""

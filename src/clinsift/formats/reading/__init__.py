@@ -1,0 +1,1 @@
+"""The way from files to documents, which all jobs share."""
