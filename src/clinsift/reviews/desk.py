@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
 from clinsift.core import Annotated, Document, InputError, Span
-from clinsift.formats.dates import read_date
+from clinsift.formats.exports.dates import read_date
 from clinsift.jobs.handover.records import Handover
 from clinsift.reviews.causes import CauseSheet
 from clinsift.reviews.database import DETAILS, Change, Database, Review, described

@@ -18,7 +18,7 @@ from clinsift.api.jobs import JOBS, get_formats
 from clinsift.api.model import Model, load
 from clinsift.api.terms import add_name
 from clinsift.core import ClinsiftError, Document
-from clinsift.formats.dates import check_date_order
+from clinsift.formats.exports.dates import check_date_order
 from clinsift.reviews.database import Database
 from clinsift.reviews.desk import Desk
 from clinsift.server.notices import collected
