@@ -130,6 +130,12 @@ def test_a_label_that_annotators_never_use_is_not_unlearned(tiny_gold):
     assert str(adapted.extract(tiny_gold[1].document).records[0].dosage[0].dose) == "500 mg"
 
 
+def test_a_label_that_the_gold_has_without_a_drug_is_reported_without_one():
+    gold = Annotated(Document("1", "She dislikes big tablets."), (Mention("form", (Span(17, 24),), "tablets"),))
+    adapted = clinsift.train("medications", [gold], base="medications")
+    assert [mention.text for mention in adapted.extract("He dislikes big tablets.").mentions] == ["tablets"]
+
+
 def test_each_language_learns_only_its_own_reviews():
     mixed = [*CORRECTIONS[:2], review("Принимает [бырбыр|drug current] [5 мг|dose].")]
     with pytest.warns(UserWarning, match=r"left out \(2 in en\)"):

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, starmap
 from typing import cast
 
 import numpy as np
@@ -12,7 +11,6 @@ import numpy as np
 from clinsift.core import Document
 from clinsift.jobs.medications.entries import with_attributes
 from clinsift.jobs.medications.extractor import Extractor, Knowledge
-from clinsift.jobs.medications.records import LABELS
 from clinsift.jobs.medications.site import AS_READ, WORDING, SiteKnowledge, name_of, with_site
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.jobs.medications.training import Case, Example, link_cases, linked_scene, prepare, standalone_labels
@@ -20,7 +18,7 @@ from clinsift.lang import Language
 from clinsift.learn.classifier import Classifier
 from clinsift.learn.continuing import Restraint, continue_classifier, continue_tagger, with_tags
 from clinsift.learn.encoder import vocabulary
-from clinsift.learn.gold import Gold, has_links, is_review, owner
+from clinsift.learn.gold import Gold, is_review, owner
 from clinsift.learn.tagger import OUTSIDE, Tagger, bio_tags, labels_of
 from clinsift.store import checked_strings, unpack_model
 
@@ -36,6 +34,8 @@ _WORD = re.compile(r"[^\W_]+")
 def adapt(base: Extractor, gold: Gold) -> Extractor:
     knowledge, groups, owners = base.knowledge, base.settings.pair_groups, list(map(owner, gold))
     examples = prepare(gold, knowledge)
+    standalone = sorted({*base.settings.standalone, *standalone_labels(gold, examples)})
+    base = base._replace(settings=replace(base.settings, standalone=standalone))
     marked = {span.label for example in examples for span in example.spans}
     # Annotators who never mark a route do not say that there is none. A reviewer does.
     unasked = [set() if is_review(annotated) else labels_of(base.tagger) - marked for annotated in gold]
@@ -47,16 +47,14 @@ def adapt(base: Extractor, gold: Gold) -> Extractor:
         allowed = {name for features in described for name in features if private.isdisjoint(_WORD.findall(name))}
         return continue_classifier(model, described, answers, [features for features, _ in old], allowed, restraint)
 
-    tagger = _tagger(cast(Tagger, base.tagger), examples, given, unasked, owners, rehearsed)
+    tagger = _tagger(cast(Tagger, base.tagger), examples, unasked, owners, rehearsed)
     labels = labels_of(tagger)
     links: list[Case] = []
     old_links = [case for example in rehearsed for case in link_cases(example, knowledge, groups, labels)]
     for example, read, skipped in zip(examples, given, unasked, strict=True):
         for case, is_by_rule in _link_cases(base, example, read, labels - skipped):
             (old_links if is_by_rule else links).append(case)
-    standalone = set(standalone_labels(gold, examples)).difference(() if has_links(gold) else LABELS)
-    settings = replace(base.settings, standalone=sorted(standalone.union(base.settings.standalone)))
-    adapted = base._replace(settings=settings, tagger=tagger, linker=continued(base.linker, links, old_links, LINKER))
+    adapted = base._replace(tagger=tagger, linker=continued(base.linker, links, old_links, LINKER))
 
     site = _site_of(base)
     site.taught = site.taught | set(_unknown_names(examples, knowledge))
@@ -79,25 +77,14 @@ def _as_read(base: Extractor, documents: Sequence[Document]) -> list[Example]:
 
 
 def _tagger(
-    base: Tagger,
-    examples: Sequence[Example],
-    given: Sequence[Example],
-    unasked: list[set[str]],
-    owners: list[str],
-    rehearsed: Sequence[Example],
+    base: Tagger, examples: Sequence[Example], unasked: list[set[str]], owners: list[str], rehearsed: Sequence[Example]
 ) -> Tagger:
-    """Later stages add spans and drop some, so a sentence that ends up right keeps the tagger's own tags."""
     texts = [to_sequences(example.note) for example in examples]
     marked = [bio_tags(example.spans, len(example.note.tokens)) for example in examples]
     tags = []
-    for example, own, read, found, skipped in zip(examples, marked, given, base.tag(texts), unasked, strict=True):
+    for example, own, found, skipped in zip(examples, marked, base.tag(texts), unasked, strict=True):
         kept = [span for span in found if span.label in skipped and set(own[span.first : span.stop]) == {OUTSIDE}]
-        wanted, tagged = bio_tags([*example.spans, *kept], len(own)), bio_tags(found, len(own))
-        final = bio_tags((span for span in read.spans if span.label not in skipped), len(own))
-        for sentence in starmap(slice, pairwise(example.note.bounds)):
-            if final[sentence] == own[sentence]:
-                wanted[sentence] = tagged[sentence]
-        tags.append(wanted)
+        tags.append(bio_tags([*example.spans, *kept], len(own)))
     widened, _ = with_tags(base, {tag for own in tags for tag in own})
     old = [to_sequences(example.note) for example in rehearsed]
     return continue_tagger(widened, texts, tags, old, vocabulary(base.groups, texts, marked, owners), TAGGER)
