@@ -81,9 +81,28 @@ def site(site_file):
 
 
 def test_corrections_come_out_right_on_their_texts(site):
-    assert [e for e in clinsift.evaluate(site, CORRECTIONS).errors if e.label != "unflagged doses"] == []
+    left = [error.text for error in clinsift.evaluate(site, CORRECTIONS).errors if error.label != "unflagged doses"]
+    assert left == ["Allegra"]  # a listed drug, deleted only once
     errors = site.manifest["adaptation"]["errors"]
-    assert errors["adapted"] == 0 < errors["base"]
+    assert errors["adapted"] == 1 < errors["base"]
+
+
+def test_a_listed_drug_that_one_reviewer_deleted_is_kept_and_flagged(tmp_path):
+    slips = [review(text, patient="1") for text in ("HOLD lisinopril", "HOLD lisinopril.", "Plan: HOLD lisinopril")]
+    once = clinsift.load(saved(clinsift.train("medications", slips), tmp_path / "once.model"))
+    assert once.manifest["overrides"] == {"learned": 1, "flagged": 1}
+    for model in (once, clinsift.train("medications", CORRECTIONS[3:4], base=once)):
+        (event,) = model.extract("HOLD lisinopril").records
+        assert (event.status, event.review) == ("held", ("earlier corrections suggest that this is no medication",))
+        assert events(model, "HOLD metformin") == [("metformin", "held")]
+
+
+def test_a_name_that_several_reviewers_deleted_is_left_out_unless_it_is_ordered(tmp_path):
+    gold = [review(f"{verb} with Allegra in pharmacy.") for verb in ("Discussed", "Spoke", "Checked")]
+    often = clinsift.load(saved(clinsift.train("medications", gold), tmp_path / "often.model"))
+    assert often.manifest["overrides"] == {"learned": 1, "flagged": 0}
+    assert events(often, "Agreed with Allegra in pharmacy.") == []
+    assert [drug for drug, _ in events(often, "Discussed with Allegra 180 mg in pharmacy.")] == ["Allegra"]
 
 
 def test_corrections_carry_over_to_like_texts(site):
@@ -226,6 +245,37 @@ def test_an_offices_codes_win_and_the_rest_stay(office_file):
     assert parts["version.json"] == 2 and "quig" not in str([parts["taught/wordings.json"], parts["taught/lines.json"]])
 
 
+def flagged(model, *lines):
+    record = model.extract(certificate("1", list(zip(("Ia", "Ib"), lines, strict=False)), {"lang": "en"})).records[0]
+    return [(cause.code, cause.needs_review) for cause in record.lines[0].causes]
+
+
+@pytest.mark.parametrize("code", ["C61", "I11.9", "I15.9"])
+def test_a_code_against_the_dictionary_is_flagged_until_several_patients_have_it(code, tmp_path):
+    gold = [coded("HTN", ("HTN", code), patient=patient) for patient in "11123"]
+    once = clinsift.load(saved(clinsift.train("causes", gold[:3]), tmp_path / "once.model"))
+    assert once.manifest["overrides"] == {"learned": 1, "flagged": 1}
+    assert once.extract("HTN").records[0].lines[0].causes[0].alternatives[0].code == "I10"
+    for model in (
+        once,
+        *(clinsift.train("causes", [own], base=once) for own in (gold[3], coded("gout", ("", "M10.0")))),
+    ):
+        assert flagged(model, "severe HTN", "heart failure") == flagged(model, "HTN") == [(code, True)]
+    assert flagged(clinsift.train("causes", gold), "HTN") == [(code, False)]
+
+
+def test_a_deleted_cause_flags_its_line_until_several_patients_have_it():
+    gold = [coded("gout, asthma", ("asthma", "J45.9")), coded("sepsis"), coded("zorbic crisis", ("", "K85.9"))]
+    once, often = (clinsift.train("causes", gold * count) for count in (1, 3))
+    assert once.manifest["overrides"] == {"learned": 2, "flagged": 2}
+    assert [flagged(once, own.document.text) for own in gold] == [
+        [("J45.9", True)],
+        [("A41.9", True)],
+        [("K85.9", False)],
+    ]
+    assert [flagged(often, own.document.text) for own in gold[:2]] == [[("J45.9", False)], []]
+
+
 def test_later_coding_replaces_earlier(office_file):
     again = clinsift.train("causes", [coded("stroke", ("stroke", "I61.9"))], base=office_file)
     assert codes(again, "stroke, zorbic crisis") == ["I61.9", "K85.9"]
@@ -244,6 +294,9 @@ def test_the_command_reports_before_and_after(run, tmp_path):
     (tmp_path / "gold.jsonl").write_text("\n".join(rows))
     shown = run("train", "causes", tmp_path / "gold.jsonl", "--base", "causes", "-o", tmp_path / "model").stdout
     assert re.search(r"6 held out.*\n  codes by line +6 +0\.0 +100\.0", shown) and "is better" in shown
+    (tmp_path / "gold.jsonl").write_text(json.dumps(line | {"part1": ["HTN"]}))
+    shown = run("train", "causes", tmp_path / "gold.jsonl", "--base", "causes", "-o", tmp_path / "model").stdout
+    assert "replaced or deleted: 1. Of these, 1 will be flagged" in shown and "htn" not in shown.lower()
 
 
 def test_a_worse_result_is_called_so():

@@ -5,6 +5,7 @@ from typing import Any
 
 from clinsift.api.jobs import Extractor, Gold, Job
 from clinsift.learn.gold import owner
+from clinsift.learn.overrides import AGREEING
 from clinsift.learn.selection import folds
 from clinsift.scoring import contrast, error_count
 
@@ -25,7 +26,8 @@ _VERDICTS = {
     "unclear": "The held-out documents show no clear difference.",
     "better": "The adapted model is better than its base on held-out documents.",
 }
-_UNTAUGHT = "What rules decide, or documents disagree on, is not learned: `clinsift evaluate --errors` lists it."
+_OVERRIDES = {"medications": "Listed drugs that were deleted", "causes": "Sure codes that were replaced or deleted"}
+_UNTAUGHT = "`clinsift evaluate --errors` lists them. What rules decide, or documents disagree on, is not learned."
 
 
 def tried(
@@ -63,12 +65,17 @@ def describe(manifest: Mapping[str, Any]) -> list[str]:
             lines.append(
                 f"  {name:<22}{score['gold']:>6}{100 * score['base']:7.1f}{100 * score['adapted']:9.1f}{interval:>25}"
             )
-    errors = account["errors"]
-    return [
-        *lines,
+    errors, overrides = account["errors"], manifest.get("overrides", {})
+    lines += [
         "",
         _VERDICTS[account["verdict"]],
         f"The final model learned from every document, and its errors on them went from {errors['base']:,} "
         f"to {errors['adapted']:,}.",
         *[_UNTAUGHT] * bool(errors["adapted"]),
     ]
+    if overrides.get("learned"):
+        lines.append(
+            f"{_OVERRIDES[manifest['job']]}: {overrides['learned']:,}. Of these, {overrides['flagged']:,} will be "
+            f"flagged until the corrections of {AGREEING} patients agree."
+        )
+    return lines

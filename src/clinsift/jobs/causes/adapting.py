@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, cast
 from clinsift.core import ModelError, Span
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import age_of, lines_of, sex_of
-from clinsift.jobs.causes.coder import MECHANISM, Coder, Finding
+from clinsift.jobs.causes.coder import MECHANISM, UNCONFIRMED, Coder, Finding
 from clinsift.jobs.causes.context import in_context
 from clinsift.jobs.causes.extractor import Extractor
 from clinsift.jobs.causes.taught import Taught, TaughtCause, line_key
 from clinsift.jobs.causes.wording import Terms, Wording, stems_of
 from clinsift.lang import Language
 from clinsift.learn.gold import Gold, is_review
+from clinsift.learn.overrides import AGREEING, override_counts
 from clinsift.terms.term import TermList
 
 
@@ -25,6 +26,7 @@ class _Line(NamedTuple):
     """
 
     text: str
+    patient: str
     wanted: list[tuple[str, str]]
     is_complete: bool
     found: list[Finding]
@@ -32,9 +34,13 @@ class _Line(NamedTuple):
     final: list[Finding]
 
     @property
+    def codes(self) -> frozenset[str]:
+        return frozenset(code for _, code in self.wanted)
+
+    @property
     def is_right(self) -> bool:
         has_stray = self.is_complete and not all(finding.code for finding in self.final)
-        return not has_stray and _codes(self.final) == {code for _, code in self.wanted}
+        return not has_stray and _codes(self.final) == self.codes
 
 
 def adapt_extractor(
@@ -51,9 +57,15 @@ def adapt_extractor(
 
     recoded = {line_key(line.text, wording)[0] for line in lines}
     kept = {key: causes for key, causes in coder.taught.lines.items() if key not in recoded}
-    wordings = _wordings(lines, wording, coder.taught)
-    whole = _whole_lines(list(_lines(teaching(Taught(wordings, kept)), gold)), wording)
-    return teaching(Taught(wordings, kept | whole)), {"taught": {"wordings": len(wordings), "lines": len(kept | whole)}}
+    wordings, supports = _wordings(lines, wording, coder.taught)
+    former = _former_codes({text: wordings[text][0][0] for text in supports}, teaching(Taught({}, {}, {})))
+    overruled = {text: code for text, code in coder.taught.overruled.items() if text in wordings.keys() - supports}
+    overruled |= {text: code for text, code in former.items() if supports[text] < AGREEING}
+    whole, line_supports = _whole_lines(list(_lines(teaching(Taught(wordings, kept, overruled)), gold)), wording)
+    return teaching(Taught(wordings, kept | whole, overruled)), {
+        "taught": {"wordings": len(wordings), "lines": len(kept | whole)},
+        "overrides": override_counts([*map(supports.__getitem__, former), *line_supports]),
+    }
 
 
 def _lines(extractor: Extractor, gold: Gold) -> Iterator[_Line]:
@@ -61,7 +73,8 @@ def _lines(extractor: Extractor, gold: Gold) -> Iterator[_Line]:
     certificates = [lines_of(annotated.document) for annotated in gold]
     texts = list(dict.fromkeys(line.text for lines in certificates for line in lines))
     coded = dict(zip(texts, extractor.coder.code_lines(texts), strict=True))
-    for annotated, lines in zip(gold, certificates, strict=True):
+    for number, (annotated, lines) in enumerate(zip(gold, certificates, strict=True)):
+        patient = annotated.document.meta.get("patient") or f"certificate {number}"
         dated = [extractor.past.dated(line.text, coded[line.text]) for line in lines]
         final = in_context(dated, age_of(annotated.document), sex_of(annotated.document), extractor.relations)
         for line, given, *stages in zip(lines, annotated.records[0].lines, dated, final, strict=False):
@@ -70,7 +83,7 @@ def _lines(extractor: Extractor, gold: Gold) -> Iterator[_Line]:
             is_complete = is_review(annotated) and len(causes) == len(given.causes)
             if any(map(str.isalnum, line.text)) and is_known and (causes or is_complete):
                 wanted = [(cause.text, _assignable(cause.code, stages[1])) for cause in causes]
-                yield _Line(line.text, wanted, is_complete, coded[line.text], *stages)
+                yield _Line(line.text, patient, wanted, is_complete, coded[line.text], *stages)
 
 
 def _assignable(code: str, findings: Sequence[Finding]) -> str:
@@ -78,8 +91,14 @@ def _assignable(code: str, findings: Sequence[Finding]) -> str:
     return next((own for own in sorted(_codes(findings)) if own.startswith(code)), icd.completed(code))
 
 
-def _wordings(lines: Sequence[_Line], wording: Wording, earlier: Taught) -> dict[str, list[tuple[str, int]]]:
-    """The wordings that the model coded otherwise or with doubt. The commonest code wins, and a correction a tie."""
+def _wordings(
+    lines: Sequence[_Line], wording: Wording, earlier: Taught
+) -> tuple[dict[str, list[tuple[str, int]]], dict[str, int]]:
+    """The wordings that the model coded otherwise or with doubt. The commonest code wins, and a correction a tie.
+
+    Also return, for each that these lines teach, the number of patients who have the winning code.
+    """
+    patients: dict[tuple[Terms, str], set[str]] = defaultdict(set)
     votes: dict[Terms, Counter[str]] = defaultdict(Counter)
     texts: dict[Terms, str] = {}
     corrected = set()
@@ -88,15 +107,23 @@ def _wordings(lines: Sequence[_Line], wording: Wording, earlier: Taught) -> dict
             if wording.terms(text):
                 key = stems_of(wording.units(text))
                 votes[key][code] += 1
+                patients[key, code].add(line.patient)
                 if not finding or finding.code != code:
                     corrected.add((key, code))
                 if (key, code) in corrected or (finding and finding.review):
                     texts.setdefault(key, " ".join(text.lower().split()))
     kept = {text: own for text, own in earlier.wordings.items() if stems_of(wording.units(text)) not in texts}
-    return kept | {
+    new = {
         text: sorted(votes[key].items(), key=lambda vote: (-vote[1], (key, vote[0]) not in corrected, vote[0]))
         for key, text in texts.items()
     }
+    return kept | new, {text: len(patients[key, new[text][0][0]]) for key, text in texts.items()}
+
+
+def _former_codes(codes: dict[str, str], untaught: Extractor) -> dict[str, str]:
+    """For each wording whose new code takes the place of a sure one, that one."""
+    found = zip(codes, untaught.coder.code_lines(list(codes)), strict=True)
+    return {text: min(lost) for text, findings in found if (lost := _sure_codes(findings) - {codes[text]})}
 
 
 def _phrases(line: _Line) -> Iterator[tuple[str, str, Finding | None]]:
@@ -127,30 +154,40 @@ def _phrases(line: _Line) -> Iterator[tuple[str, str, Finding | None]]:
             yield _text(line, finding), code, finding
 
 
-def _whole_lines(lines: Sequence[_Line], wording: Wording) -> dict[str, list[TaughtCause]]:
-    """The lines that the wordings alone leave wrong: cut otherwise, or with a cause too many."""
+def _whole_lines(lines: Sequence[_Line], wording: Wording) -> tuple[dict[str, list[TaughtCause]], list[int]]:
+    """The lines that the wordings alone leave wrong: cut otherwise, or with a cause too many.
+
+    Also return, for each that loses a sure code, the number of patients who have it so.
+    """
     alike = defaultdict(list)
     for line in lines:
         alike[line_key(line.text, wording)[0]].append(line)
-    taught = {}
+    taught, supports = {}, []
     for key, own in alike.items():
         wrong = [line for line in own if not line.is_right and _codes(line.dated) == _codes(line.final)]
-        codings = Counter(frozenset(code for _, code in line.wanted) for line in own)
-        best = max(wrong, key=lambda line: codings[frozenset(code for _, code in line.wanted)], default=None)
-        votes = codings[frozenset(code for _, code in best.wanted)] if best else 0
+        codings = Counter(line.codes for line in own)
+        best = max(wrong, key=lambda line: codings[line.codes], default=None)
+        votes = codings[best.codes] if best else 0
         # Where coders differ, a line that the wordings give at least as often stays with them.
         if best and votes > sum(line.is_right for line in own) and (best.wanted or votes == len(own)):
-            words = line_key(best.text, wording)[1]
-            taught[key] = [_cause(best, text, code, words, votes < len(own)) for text, code in best.wanted]
-    return taught
+            support = len({line.patient for line in own if line.codes == best.codes})
+            is_override = not _sure_codes(best.final) <= best.codes or any(UNCONFIRMED in f.review for f in best.final)
+            is_unconfirmed = is_override and support < AGREEING
+            supports += [support] * is_override
+            # An emptied line keeps its causes for now, as nothing else could bear the flag.
+            causes = best.wanted or [("", found.code) for found in best.final if found.code and is_unconfirmed]
+            words, flags = line_key(best.text, wording)[1], (votes < len(own), is_unconfirmed)
+            taught[key] = [TaughtCause(*_position(best, text, code, words), code, *flags) for text, code in causes]
+    return taught, supports
 
 
-def _cause(line: _Line, text: str, code: str, words: Sequence[Span], is_disputed: bool) -> TaughtCause:
+def _position(line: _Line, text: str, code: str, words: Sequence[Span]) -> tuple[int, int, int]:
+    """A cause's range among the line's words, and its level."""
     agreeing = (Span(own.spans[0].start, own.spans[-1].end) for own in line.final if own.code == code and own.spans)
     start, end = _place(line.text, text) or next(agreeing, (0, len(line.text)))
     first, stop = sum(word.end <= start for word in words), sum(word.start < end for word in words)
     level = next((own.level for own in line.found if own.spans and own.spans[-1].end > start), 0)
-    return TaughtCause(first, stop, level, code, is_disputed)
+    return first, stop, level
 
 
 def _place(line: str, text: str) -> Span | None:
@@ -160,6 +197,11 @@ def _place(line: str, text: str) -> Span | None:
 
 def _text(line: _Line, finding: Finding) -> str:
     return " ".join(line.text[start:end] for start, end in finding.spans)
+
+
+def _sure_codes(findings: Sequence[Finding]) -> set[str]:
+    """The codes that the dictionary gives, and those that the ranker gives without a doubt."""
+    return _codes([own for own in findings if own.source != MECHANISM and not (own.source == "model" and own.review)])
 
 
 def _codes(findings: Sequence[Finding]) -> set[str]:

@@ -19,8 +19,9 @@ from clinsift.lang import Language
 from clinsift.terms.term import TermList
 
 MECHANISM = "mechanism"  # the source of an external cause that an injury's wording implies
-TAUGHT = "taught"  # the source of the causes of a line that a site coded as a whole
+TAUGHT = "taught"  # the source of a line that a site coded as a whole, and of an unconfirmed correction
 DISPUTED = "coders differ on this wording"
+UNCONFIRMED = "follows a correction that too few others confirm"
 SURE_OF_CATEGORY = 0.97
 SURE_OF_CODE = 0.6
 _LEAST_CHANCE = 0.1
@@ -30,6 +31,7 @@ _ALTERNATIVES = 3
 _DICTIONARY_SCORE = 0.99
 _REPAIRED_SCORE = 0.96
 _GUESSED_CUT_SCORE = 0.8
+_OVERRULED_SCORE = 0.39
 # How many coders' decisions our dictionary's entry is worth.
 _ENTRY_VOTES = 4
 _AGREEMENT = 0.9
@@ -67,7 +69,7 @@ class Coder:
         terms: Sequence[TermList],
         taught: Taught | None = None,
     ) -> None:
-        self.wording, self.ranker, self.taught = wording, ranker, taught or Taught({}, {})
+        self.wording, self.ranker, self.taught = wording, ranker, taught or Taught({}, {}, {})
         self._dictionary = Dictionary(wording, language, terms, self.taught.entries())
         self._splitter = Splitter(wording, self._dictionary, self._is_one_condition)
         self._idle = wording.term_set("neutral", "weak")
@@ -215,6 +217,9 @@ class Coder:
         spans = piece.spans
         is_repaired = any(start <= at < end for at in repaired[:100] for start, end in spans)
         source, score = ("spelling", _REPAIRED_SCORE) if is_repaired else ("dictionary", _DICTIONARY_SCORE)
+        if entry.overruled:
+            former = (Alternative(entry.overruled, _OVERRULED_SCORE),)
+            return Finding(spans, piece.level, TAUGHT, entry.code, SURE_OF_CODE, former, (UNCONFIRMED,))
         if piece.is_guessed_cut:
             doubt = ("causes without a separator were cut apart",)
             return Finding(spans, piece.level, source, entry.code, _GUESSED_CUT_SCORE, (), doubt)
@@ -290,7 +295,7 @@ def _by_votes(piece: Piece, ranking: Ranking) -> Finding:
 
 def _recalled(cause: TaughtCause, words: Sequence[Span]) -> Finding:
     own = words[cause.first : cause.stop] or words
-    review = (DISPUTED,) * cause.is_disputed
+    review = (DISPUTED,) * cause.is_disputed + (UNCONFIRMED,) * cause.is_unconfirmed
     score = SURE_OF_CODE if review else _DICTIONARY_SCORE
     return Finding((Span(own[0].start, own[-1].end),), cause.level, TAUGHT, cause.code, score, (), review)
 

@@ -14,11 +14,15 @@ DICTIONARY_SOURCE = "icd10"
 
 
 class Entry(NamedTuple):
-    """`votes` counts the codes that a site's coders gave the wording, if they differ."""
+    """`votes` counts the codes that a site's coders gave the wording, if they differ.
+
+    `overruled` is the code that the wording had before a correction which too few others have confirmed.
+    """
 
     code: str
     is_office: bool
     votes: tuple[tuple[str, int], ...] = ()
+    overruled: str | None = None
 
 
 def dictionary_phrases(language: Language, terms: Sequence[TermList]) -> Iterator[tuple[str, Entry]]:

@@ -11,7 +11,7 @@ from clinsift.jobs.causes.wording import Wording
 from clinsift.lang.tokens import tokenize
 from clinsift.store import Parts
 
-_WORDINGS, _LINES = "taught/wordings.json", "taught/lines.json"
+_WORDINGS, _LINES, _OVERRULED = "taught/wordings.json", "taught/lines.json", "taught/overruled.json"
 
 
 class TaughtCause(NamedTuple):
@@ -22,20 +22,25 @@ class TaughtCause(NamedTuple):
     level: int
     code: str
     is_disputed: bool = False
+    is_unconfirmed: bool = False
 
 
 class Taught(NamedTuple):
-    """`wordings` gives each one's codes with their votes, the winner first. `lines` go by `line_key`."""
+    """`wordings` gives each one's codes with their votes, the winner first. `lines` go by `line_key`.
+
+    `overruled` gives the former code of each wording whose correction is unconfirmed.
+    """
 
     wordings: dict[str, list[tuple[str, int]]]
     lines: dict[str, list[TaughtCause]]
+    overruled: dict[str, str]
 
     def entries(self) -> Iterator[tuple[str, Entry]]:
         for text, votes in sorted(self.wordings.items()):
-            yield text, Entry(votes[0][0], True, tuple(votes) if len(votes) > 1 else ())
+            yield text, Entry(votes[0][0], True, tuple(votes) if len(votes) > 1 else (), self.overruled.get(text))
 
     def to_parts(self) -> dict[str, Any]:
-        return {_WORDINGS: self.wordings, _LINES: self.lines} if any(self) else {}
+        return {_WORDINGS: self.wordings, _LINES: self.lines, _OVERRULED: self.overruled} if any(self) else {}
 
     @staticmethod
     def is_in(parts: Parts) -> bool:
@@ -46,13 +51,15 @@ class Taught(NamedTuple):
         wordings = {text: [(code, n) for code, n in votes] for text, votes in parts.get(_WORDINGS, {}).items()}
         lines = {key: [TaughtCause(*cause) for cause in causes] for key, causes in parts.get(_LINES, {}).items()}
         votes, causes = [vote for own in wordings.values() for vote in own], [c for own in lines.values() for c in own]
+        overruled = dict(parts.get(_OVERRULED, {}))
         if not (
             all(wordings.values())
+            and all(code in icd.titles() for code in overruled.values())
             and all(code in icd.titles() and type(count) is int and count > 0 for code, count in votes)
             and all(cause.code in icd.titles() and {*map(type, cause[:3])} == {int} for cause in causes)
         ):
             raise ValueError("its taught wordings are malformed")
-        return cls(wordings, lines)
+        return cls(wordings, lines, overruled)
 
 
 def line_key(line: str, wording: Wording) -> tuple[str, list[Span]]:

@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from clinsift.core import Document
+from clinsift.jobs.medications.deletions import GuardedTagger, deleted
 from clinsift.jobs.medications.entries import with_attributes
 from clinsift.jobs.medications.extractor import Extractor, Knowledge
+from clinsift.jobs.medications.records import DRUG
 from clinsift.jobs.medications.site import AS_READ, WORDING, SiteKnowledge, name_of, with_site
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.jobs.medications.training import Case, Example, link_cases, linked_scene, prepare, standalone_labels
@@ -19,6 +21,7 @@ from clinsift.learn.classifier import Classifier
 from clinsift.learn.continuing import Restraint, continue_classifier, continue_tagger, with_tags
 from clinsift.learn.encoder import vocabulary
 from clinsift.learn.gold import Gold, is_review, owner
+from clinsift.learn.overrides import AGREEING, override_counts
 from clinsift.learn.tagger import OUTSIDE, Tagger, bio_tags, labels_of
 from clinsift.store import checked_strings, unpack_model
 
@@ -31,7 +34,8 @@ STATUS = Restraint(penalty=5.0, narrow_penalty=0.05, rehearsal=1.0)
 _WORD = re.compile(r"[^\W_]+")
 
 
-def adapt(base: Extractor, gold: Gold) -> Extractor:
+def adapt(base: Extractor, gold: Gold) -> tuple[Extractor, dict[str, Any]]:
+    """Return the extractor, and what its manifest should say."""
     knowledge, groups, owners = base.knowledge, base.settings.pair_groups, list(map(owner, gold))
     examples = prepare(gold, knowledge)
     standalone = sorted({*base.settings.standalone, *standalone_labels(gold, examples)})
@@ -40,14 +44,17 @@ def adapt(base: Extractor, gold: Gold) -> Extractor:
     # Annotators who never mark a route do not say that there is none. A reviewer does.
     unasked = [set() if is_review(annotated) else labels_of(base.tagger) - marked for annotated in gold]
     rehearsed, given = (_as_read(base, own) for own in (_rehearsal(knowledge.language), [g.document for g in gold]))
-    private = _private_words(examples, owners, cast(Tagger, base.tagger))
+    earlier = _tagger_of(base)
+    private = _private_words(examples, owners, earlier.adapted)
 
     def continued(model: Classifier, cases: list[Case], old: list[Case], restraint: Restraint) -> Classifier:
         described, answers = [features for features, _ in cases], [answer for _, answer in cases]
         allowed = {name for features in described for name in features if private.isdisjoint(_WORD.findall(name))}
         return continue_classifier(model, described, answers, [features for features, _ in old], allowed, restraint)
 
-    tagger = _tagger(cast(Tagger, base.tagger), examples, unasked, owners, rehearsed)
+    deletions = _deletions(examples, given, unasked, owners)
+    confirmed = earlier.confirmed.union(name for name, patients in deletions.items() if patients >= AGREEING)
+    tagger = GuardedTagger(_tagger(earlier.adapted, examples, unasked, owners, rehearsed), earlier.base, confirmed)
     labels = labels_of(tagger)
     links: list[Case] = []
     old_links = [case for example in rehearsed for case in link_cases(example, knowledge, groups, labels)]
@@ -62,7 +69,7 @@ def adapt(base: Extractor, gold: Gold) -> Extractor:
     if site.corrector.features or any(answer != AS_READ for _, answer in statuses):
         old_statuses = [case for example in rehearsed for case in _status_cases(example, site)]
         site.corrector = continued(site.corrector, statuses, old_statuses, STATUS)
-    return with_site(adapted, site)
+    return with_site(adapted, site), {"overrides": override_counts(deletions.values())}
 
 
 def _rehearsal(language: Language) -> list[Document]:
@@ -90,6 +97,19 @@ def _tagger(
     return continue_tagger(widened, texts, tags, old, vocabulary(base.groups, texts, marked, owners), TAGGER)
 
 
+def _deletions(
+    examples: Sequence[Example], given: Sequence[Example], unasked: list[set[str]], owners: list[str]
+) -> Counter[str]:
+    """For each listed name, the number of patients in whose notes the model finds it and the gold does not."""
+    pairs = {
+        (name, patient)
+        for example, read, skipped, patient in zip(examples, given, unasked, owners, strict=True)
+        if DRUG not in skipped
+        for name, _ in deleted(to_sequences(example.note), read.spans, example.spans)
+    }
+    return Counter(name for name, _ in pairs)
+
+
 def _link_cases(base: Extractor, example: Example, read: Example, labels: set[str]) -> Iterator[tuple[Case, bool]]:
     """Yield each pair, and whether rules put it right against the linker, which then has nothing to learn from it."""
     cases, finals = (
@@ -109,6 +129,12 @@ def _private_words(examples: Sequence[Example], owners: list[str], tagger: Tagge
         seen.update((word, patient) for word in _WORD.findall(" ".join(note.tokens.norms)))
         public.update(word for span in spans for word in _WORD.findall(name_of(note, span)))
     return {word for word, patients in Counter(word for word, _ in seen).items() if patients == 1} - public
+
+
+def _tagger_of(base: Extractor) -> GuardedTagger:
+    if isinstance(base.tagger, GuardedTagger):
+        return base.tagger
+    return GuardedTagger(cast(Tagger, base.tagger), cast(Tagger, base.tagger))
 
 
 def _site_of(base: Extractor) -> SiteKnowledge:

@@ -67,8 +67,9 @@ def adapt(
 ) -> tuple[Extractor, dict[str, Any]]:
     from clinsift.jobs.medications import adapting
 
-    facts = {"mentions": label_counts(gold, or_reviews=True)}
-    return adapting.adapt(base, gold), facts
+    counts = label_counts(gold, or_reviews=True)
+    extractor, facts = adapting.adapt(base, gold)
+    return extractor, {"mentions": counts, **facts}
 
 
 def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:

@@ -2,9 +2,10 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.deletions import KEPT, GuardedTagger
 from clinsift.jobs.medications.extractor import Extractor, Knowledge
 from clinsift.jobs.medications.linking import Scene
 from clinsift.jobs.medications.note import Note
@@ -13,6 +14,7 @@ from clinsift.jobs.medications.status.classifier import second_opinion, status_f
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.lang import Language
 from clinsift.learn.classifier import Classifier
+from clinsift.learn.tagger import Tagger
 from clinsift.store import Parts, checked_strings
 from clinsift.terms.term import TermList
 
@@ -25,6 +27,7 @@ WORDING = "wording="
 _MARK = "site@1"
 _WINDOW, _LONGEST_LIST = 12, 40
 _SURE, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.2
+_DELETED = "earlier corrections suggest that this is no medication"
 
 
 class SiteKnowledge(Knowledge):
@@ -40,7 +43,11 @@ class SiteKnowledge(Knowledge):
             rows = self.corrector.probabilities(list(self.describe(scene, linked, verdicts))).tolist()
             for drug, row in zip(scene.drugs, rows, strict=True):
                 verdicts[drug] = _corrected(verdicts[drug], dict(zip(self.corrector.labels, row, strict=True)))
-        for drug in scene.drugs if self.taught else ():
+        for drug in scene.drugs:
+            if scene.spans[drug].source == KEPT:
+                verdicts[drug] = verdicts[drug]._replace(
+                    doubt="; ".join(filter(None, (_DELETED, verdicts[drug].doubt)))
+                )
             # An unlisted name is dropped unless something, such as a heading, vouches for it. So does the site.
             if name_of(scene.note, scene.spans[drug]) in self.taught:
                 verdicts[drug] = verdicts[drug]._replace(rule="heading")
@@ -89,7 +96,8 @@ def restore(parts: Parts, language: Language, terms: Sequence[TermList]) -> Extr
     if not set(corrector.labels) <= {AS_READ, *TAKING}:
         raise ValueError("site/status/labels.json holds an unknown status")
     taught = set(checked_strings(parts, "site/names.json"))
-    return with_site(plain, SiteKnowledge(plain.knowledge, plain.status, taught, corrector))
+    guarded = plain._replace(tagger=GuardedTagger.from_parts(parts, cast(Tagger, plain.tagger)))
+    return with_site(guarded, SiteKnowledge(plain.knowledge, plain.status, taught, corrector))
 
 
 def name_of(note: Note, span: TokenSpan) -> str:
