@@ -9,7 +9,6 @@ import argparse
 import random
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -38,7 +37,8 @@ from clinsift.learn.gold import owner
 from clinsift.scoring import contrast
 
 SIZES, SEEDS = (10, 30, 100), (0, 1, 2)
-TABLES = {"medications": "mentions", "handover": "fields", "causes": "codes by line"}
+# The first of each job's tables is scored on the new corpus, and all of them on the original notes.
+TABLES = {"medications": ("mentions", "status", "doses"), "handover": ("fields",), "causes": ("codes by line",)}
 
 
 class Corpus(NamedTuple):
@@ -63,14 +63,13 @@ def maccrobat(data: Path) -> Corpus:
 
 def phee(data: Path) -> Corpus:
     """A document is the sentences of one report. The built-in model saw other reports, with their labels recut."""
-    training, development = (
+    training, new = (
         [_of_patient(own, own.document.id.split("_")[0]) for own in corpora.phee(data, split)]
         for split in ("train", "dev")
     )
     seen = set(map(owner, training[:PHEE_SENTENCES]))
-    scored = set(map(owner, development))
-    pool = [own for own in training if owner(own) not in seen and owner(own) not in scored]
-    new = [own for own in development if owner(own) not in seen]
+    assert set(map(owner, training)).isdisjoint(map(owner, new))
+    pool = [own for own in training if owner(own) not in seen]
     return Corpus(lambda: clinsift.load("medications", lang="en"), pool, new, corpora.labelled_notes(data, "test"))
 
 
@@ -120,28 +119,34 @@ def _of_patient(gold: Gold, patient: str) -> Gold:
 
 def curve(name: str, corpus: Corpus, model: clinsift.Model) -> None:
     """Call the job itself: the trial that `train` adds would double the time, and does not change the model."""
-    job, base, table = get_job(model.job), model.trained(), TABLES[model.job]
+    job, base, tables = get_job(model.job), model.trained(), TABLES[model.job]
     pool, new, old = (job.standardise(part, {}, None) for part in corpus[1:])
     new, old = ([replace(own, links=()) for own in part] for part in (new, old))  # scoring links takes time
     patients = list(dict.fromkeys(map(owner, pool)))
 
-    def f1(extractor: object, gold: Sequence[Gold]) -> float:
+    def scores(extractor: object, gold: Sequence[Gold], names: Sequence[str] = tables[:1]) -> list[float]:
         compared = list(job.compare(extractor, gold, gold))
-        return 100 * contrast(compared, compared, [table])[table].base
+        return [100 * change.base for change in contrast(compared, compared, names).values()]
 
-    print(f"| {name} | 0 | {f1(base.extractor, new):.1f} | | {f1(base.extractor, old):.1f} | |", flush=True)
+    def show(*cells: object) -> None:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+    show(name, 0, _means([scores(base.extractor, new)]), "", _means([scores(base.extractor, old, tables)]))
     for size in (min(size, len(patients)) for size in SIZES):
-        runs = []
+        adapted, anew, remembered = [], [], []
         for seed in SEEDS if size < len(patients) else SEEDS[:1]:
             chosen = set(random.Random(seed).sample(patients, size))
-            gold, started = [own for own in pool if owner(own) in chosen], time.process_time()
-            adapted, _ = job.adapt(base.extractor, gold, base.language, (), TrainingOptions(seed=seed))
-            seconds = time.process_time() - started
-            anew, _ = job.train(gold, base.language, (), TrainingOptions(seed=seed))
-            runs.append((f1(adapted, new), f1(anew, new), f1(adapted, old), seconds))
-        adapted_f1, *means, seconds = map(fmean, zip(*runs, strict=True))
-        spread = f" ({min(runs)[0]:.1f}-{max(runs)[0]:.1f})" * (len(runs) > 1)
-        print(f"| | {size} | {adapted_f1:.1f}{spread} | {means[0]:.1f} | {means[1]:.1f} | {seconds:.0f} |", flush=True)
+            gold, options = [own for own in pool if owner(own) in chosen], TrainingOptions(seed=seed)
+            extractor, _ = job.adapt(base.extractor, gold, base.language, (), options)
+            adapted.append(scores(extractor, new))
+            remembered.append(scores(extractor, old, tables))
+            anew.append(scores(job.train(gold, base.language, (), options)[0], new))
+        spread = f" ({min(adapted)[0]:.1f}-{max(adapted)[0]:.1f})" * (len(adapted) > 1)
+        show("", size, _means(adapted) + spread, _means(anew), _means(remembered))
+
+
+def _means(runs: Sequence[Sequence[float]]) -> str:
+    return " / ".join(f"{fmean(column):.1f}" for column in zip(*runs, strict=True))
 
 
 CORPORA = {corpus.__name__: corpus for corpus in (maccrobat, phee, rumedner, nicta, ruccod)}
@@ -153,7 +158,7 @@ if __name__ == "__main__":
     parser.add_argument("--bases", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Corpus | Documents | Adapted | From scratch | Original notes | CPU seconds |")
+    print("| Corpus | Documents | Adapted | Trained anew | Original notes |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.corpora:
             corpus, file = CORPORA[name](arguments.data), Path(arguments.bases or scratch) / f"{name}.model"

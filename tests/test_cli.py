@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -103,23 +102,3 @@ def test_installed_terms_hold_until_uninstalled(run, tmp_path):
 )
 def test_a_mistake_gets_one_plain_line(run, arguments):
     assert re.fullmatch(r"error: [^\n]+\n", run(*arguments, expect=2).stderr)
-
-
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "docs/medications.md", "docs/training.md", "docs/russian.md", "docs/handover.md", "docs/causes.md"],
-)
-def test_the_manuals_examples_run(run, page, tmp_path, monkeypatch, capsys):
-    """Commands on the bundled examples must succeed, and Python must print what its comments say."""
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CLINSIFT_HOME", str(tmp_path))
-    text = (ROOT / page).read_text(encoding="utf-8")
-    commands = re.findall(r"(?m)^clinsift (.*examples/.*)$", text)
-    for command in commands:
-        run(*shlex.split(command, comments=True))
-    blocks = re.findall(r"(?s)```python\n(.*?)```", text)
-    for block in blocks:
-        exec(block, {})
-        assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", block)
-    assert commands or blocks

@@ -117,3 +117,11 @@ def test_a_name_in_an_unclear_order_is_flagged(handover, name, flagged):
     (record,) = handover(f"Bed four {name} 67 years old came in with chest pain").records
     reasons = {reason for values in record.fields.values() for value in values for reason in value.review}
     assert ("the last name may have been said first" in reasons) == flagged
+
+
+@pytest.mark.parametrize("text", ["sats 93% on 2L", TOM + "Obs stable, sats 93% on 2L.", TOM + "SpO2 95% on 4 L/min"])
+def test_a_flow_of_oxygen_is_no_dose(handover, text):
+    fields = handover(text).records[0].fields
+    assert "Medication_Dosage" not in fields
+    assert not any(value.value.endswith(("on 2", "on 4")) for values in fields.values() for value in values)
+    assert any("2L" in value.value or "4 L" in value.value for values in fields.values() for value in values)

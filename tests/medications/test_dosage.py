@@ -4,6 +4,9 @@ import pytest
 
 CASES = {
     "Nicotine patch 21 mg/24h daily": "21 mg, 1/d, -, 21 mg",
+    "nicotine patch 21 mg/24h": "-, -, -, 21 mg",
+    "nicotine 21 mg/24-hour patch": "-, -, -, 21 mg",
+    "morphine 30 mg per 24 hours": "-, -, -, 30 mg",
     "morphine 30 mg/24 hours via syringe driver": "-, -, -, 30 mg",
     "Lasix 20 mg, 2 tabs PO bid for 5 days": "40 mg, 2/d, 5 d, 80 mg",
     "metformin 500mg tds": "500 mg, 3/d, -, 1500 mg",

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, InputError
 from clinsift.files.packed import check_archive
 from clinsift.files.text import TOO_LONG
+from clinsift.files.word_rows import row_lines
 
 # The whole document is held in memory, and its XML takes several times its size there.
 MAX_WORD_BYTES = 200_000_000
@@ -109,7 +110,7 @@ class _Reader:
             yield "".join(line)
 
     def _table(self, table: Any) -> Iterator[str]:
-        """A row is one line, unless it only lays out the page. A merged cell is repeated in each of its rows."""
+        """A row with a nested table only lays out the page. A merged cell is repeated in each of its rows."""
         above: dict[int, list[str]] = {}
         for row in self._find(table, "tr"):
             if _child(row, "trPr", "del") is not None:
@@ -117,17 +118,14 @@ class _Reader:
                 continue
             cells, column, is_layout = [], int(_value(row, "trPr", "gridBefore") or 0), False
             for cell in self._find(row, "tc"):
-                lines = [line for line in self.lines(cell) if line.strip()]
+                lines = [line for text in self.lines(cell) for line in text.split("\n") if line.strip()]
                 if lines or _value(cell, "tcPr", "vMerge") not in ("", "continue"):
                     above[column] = lines if sum(map(len, lines)) <= _LONGEST_REPEATED_CELL else []
                 cells.append(lines or above.get(column, []))
                 column += int(_value(cell, "tcPr", "gridSpan") or 1)
                 is_layout |= _child(cell, "tbl") is not None
             filled = list(filter(None, cells))
-            if is_layout or len(filled) == 1:
-                yield from (line for lines in filled for line in lines)
-            elif filled:
-                yield "\t".join(" ".join(" ".join(lines).split()) for lines in filled)
+            yield from (line for lines in filled for line in lines) if is_layout else row_lines(filled)
 
     def _inline(self, element: Any, boxes: list[str]) -> Iterator[str]:
         """Yield the text of a paragraph or a run. Text boxes go to `boxes`, so that they cut no sentence in two."""

@@ -11,8 +11,9 @@ _TIMES = {"1": "once", "2": "twice"}
 # Handwritten "ug" and "IU" are misread as "mg" and "IV", so prescribers are taught to avoid them.
 _UNITS = {"[iU]": "units", "ug": "mcg", "meq": "mEq", "[gr]": "grains", "[tsp_us]": "tsp", "[tbs_us]": "tbsp",
           "[foz_us]": "fl oz", " %": "%"}  # fmt: skip
+# A record does not say whether a dose comes before, with or after a meal.
 _WHEN = {"morning": "in the morning", "afternoon": "in the afternoon", "evening": "in the evening",
-         "noon": "at noon", "night": "at night", "meals": "with meals"}  # fmt: skip
+         "noon": "at noon", "night": "at night", "meals": "around meals"}  # fmt: skip
 
 
 def regimen_text(steps: Sequence[Dosage]) -> str:

@@ -15,6 +15,7 @@ CLINICIAN_GIVEN_NAMES = "Appointment/Procedure_ClinicianGivenNames/Initials"
 CLINICIAN = "Appointment/Procedure_ClinicianLastname"
 MEDICINE = "Medication_Medicine"
 DOSAGE = "Medication_Dosage"
+CONTRAPTION = "MyShift_Contraption"
 PROCEDURE = "Appointment/Procedure_Description"
 
 # Found by rule alone, so that no person's name is ever learned.
@@ -29,7 +30,7 @@ AILMENTS = frozenset(
 PATIENTS_OWN = AILMENTS | {MEDICINE}
 PERSONAL = PATIENTS_OWN | {ALLERGY, DOSAGE}
 
-NOT_DOSES = {AGE, BED, ROOM, "MyShift_Contraption", "MyShift_Input/Diet", "MyShift_Output/Diuresis/BowelMovement"}
+NOT_DOSES = {AGE, BED, ROOM, CONTRAPTION, "MyShift_Input/Diet", "MyShift_Output/Diuresis/BowelMovement"}
 
 # Fields that describe a value of another field.
 PARENTS = {

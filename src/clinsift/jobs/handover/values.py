@@ -51,7 +51,9 @@ def text_entries(
             first -= 1
         while stop < min(limit, span.stop + _PARENT_REACH) and _cuts_number(transcript, vocabulary, stop):
             stop += 1
-        entry = Entry(span.label, first, stop, _clean_text(transcript, vocabulary, first, stop), span.score)
+        is_oxygen = span.label == tags.DOSAGE and _is_oxygen_flow(transcript, vocabulary, first, stop)
+        role = tags.CONTRAPTION if is_oxygen else span.label
+        entry = Entry(role, first, stop, _clean_text(transcript, vocabulary, first, stop), span.score)
         doubts = {
             "may belong in another field": span.score < REVIEW_BELOW,
             "may be negated": previous and _shares_negation(transcript, vocabulary, previous, entry),
@@ -81,7 +83,8 @@ def _phrases(transcript: Transcript, vocabulary: Vocabulary, spans: Sequence[Tok
             )
             is_one_term = not between and transcript.concepts[last.stop - 1] == transcript.concepts[span.first] != ""
             is_one_list = len(between) < 2 and transcript.norms[last.stop] in ("or", "nor")
-            if (is_bridged and span.label == last.label) or is_one_term or is_one_list:
+            is_one_amount = not between and _is_unit(transcript, span.first)
+            if (is_bridged and span.label == last.label) or is_one_term or is_one_list or is_one_amount:
                 surer = max(last, span, key=lambda piece: piece.score * (piece.stop - piece.first))
                 phrases[-1] = TokenSpan(last.first, span.stop, surer.label, surer.score)
                 continue
@@ -101,6 +104,16 @@ def _is_scrap(transcript: Transcript, vocabulary: Vocabulary, span: TokenSpan) -
     ]
     is_vague = all(not concept or concept[-1] == ">" for concept in concepts)
     return not concepts or (len(concepts) == 1 and is_vague and span.score < REVIEW_BELOW)
+
+
+def _is_oxygen_flow(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> bool:
+    """Whether these words are the litres of "sats 93% on 2L" or "oxygen at 4 litres", which are no dose."""
+    start = transcript.sentence_start(first, _PARENT_REACH)
+    near = transcript.concepts[start : stop + 1]
+    is_breathing = "oxygen" in near or not vocabulary.words["saturations"].isdisjoint(transcript.norms[start:stop])
+    in_litres = not vocabulary.words["litres"].isdisjoint(transcript.norms[first:stop])
+    beside = transcript.concepts[max(first - 2, start) : stop + 2 * transcript.runs_on(stop)]
+    return is_breathing and in_litres and "drug" not in beside
 
 
 def _clean_text(transcript: Transcript, vocabulary: Vocabulary, first: int, stop: int) -> str:
@@ -132,14 +145,20 @@ def _past_denial(transcript: Transcript, vocabulary: Vocabulary, stop: int) -> i
     return at + 1 + (transcript.norm(at + 1) == "out") if is_said and (is_denial or is_answer) else stop
 
 
+def _is_unit(transcript: Transcript, at: int) -> bool:
+    return transcript.concepts[at] == "amount" and transcript.norms[at - 1][-1].isdigit()
+
+
 def _cuts_number(transcript: Transcript, vocabulary: Vocabulary, at: int) -> bool:
-    """Whether a value that starts or stops here would part "a hundred and ten", "120 over 80" or "6 out of 10"."""
+    """Whether an edge here would part "a hundred and ten", "120 over 80", "6 out of 10" or "2L"."""
 
     def is_number(place: int) -> bool:
         return (norm := transcript.norm(place)) in vocabulary.numbers or norm[-1:].isdigit()
 
     if not transcript.runs_on(at) or not any(map(is_number, range(at - 3, at))):
         return False
+    if _is_unit(transcript, at):
+        return True
     if any(transcript.norms[at - back : at - back + 3] == HALF and is_number(at - back - 1) for back in range(3)):
         return True
     for first, stop in ((at, at), (at - 1, at), (at, at + 1), (at - 2, at), (at - 1, at + 1), (at, at + 2)):

@@ -11,7 +11,8 @@ _UCUM = "http://unitsofmeasure.org"
 _UCUM_ATOM = re.compile(r"[kmun]?g|m?L|meq|mmol|m2|%|\[(iU|gr|tsp_us|tbs_us|foz_us)\]|\{[a-z]+\}|s|min|h|d|wk|mo|a")
 _TIME_UNITS = ("s", "min", "h", "d", "wk", "mo", "a")
 _WEEKDAYS = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
-_EVENTS = {"morning": "MORN", "noon": "NOON", "afternoon": "AFT", "evening": "EVE", "night": "NIGHT", "meals": "C"}
+# FHIR's codes for meals say before, with or after, which a record does not know.
+_EVENTS = {"morning": "MORN", "noon": "NOON", "afternoon": "AFT", "evening": "EVE", "night": "NIGHT"}
 _CLOCK = re.compile(r"([01]\d|2[0-3]):[0-5]\d")
 
 
@@ -70,7 +71,7 @@ def _times(step: Dosage) -> Element:
     days = {"dayOfWeek": list(step.weekdays)} if _WEEKDAYS.issuperset(step.weekdays) else {}
     frequency = step.frequency
     # The bedtime of "three times a day and at bedtime" would pass for the only time.
-    if frequency and frequency.unit == "d" and frequency.times > len(step.when) and "meals" not in step.when:
+    if frequency and frequency.unit == "d" and frequency.times > len(step.when):
         return days
     if all(map(_CLOCK.fullmatch, step.when)):
         return days | {"timeOfDay": [f"{time}:00" for time in step.when]}

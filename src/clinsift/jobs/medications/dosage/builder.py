@@ -3,6 +3,7 @@
 A piece's `lead` is the words between it and the piece before, which say how the two relate.
 """
 
+import re
 from collections.abc import Sequence
 
 from clinsift.features.pairs import TokenSpan
@@ -16,6 +17,7 @@ from clinsift.jobs.medications.records import Quantity
 
 NEAR = 4  # words that still bear on a piece
 _LONGEST_JOIN = 6  # words between two steps of one regimen
+_PER_PERIODS = re.compile("(?<=u)[sE]ng?p")
 
 
 class StepBuilder:
@@ -99,8 +101,9 @@ class StepBuilder:
             step.duration = step.duration or values.read_duration(self.note, piece.first, piece.stop)
 
     def _is_per_hours(self, slash: int) -> bool:
-        """Whether the "/24h" of "21 mg/24h" starts here."""
-        return slash > 0 and self.note.letters.startswith("usnp", slash - 1) and self.note.values[slash + 2] == "h"
+        """Whether the "/24h" of "21 mg/24h", or the "per 16 hours" of a patch, starts here."""
+        found = _PER_PERIODS.match(self.note.letters, slash) if slash > 0 else None
+        return found is not None and self.note.values[found.end() - 1] == "h"
 
     def _add_frequency(self, piece: TokenSpan, lead: list[str]) -> None:
         step, timing, letters = self._steps[-1], Timing(), self.note.letters[piece.first : piece.stop]
@@ -134,7 +137,7 @@ class StepBuilder:
         amount = None
         if piece.label == "dose":
             amount = values.read_amount(self.note, piece.first, piece.stop, ingredients=self._ingredients)
-            if self._is_per_hours(piece.stop) and self._norms[piece.stop + 1] == "24":
+            if self._is_per_hours(piece.stop) and after[1] == "24" and self.says("per", after[:1]):
                 amount.per_period = "d"
             elif self._is_per_hours(piece.stop):
                 self.doubts.append("the amount is spread over some hours")

@@ -4,6 +4,8 @@ from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, stronger, within
 
+_REPEATING = frozenset("FPHep")  # letters of the dosage grammar
+
 
 def trailing_verdicts(sentence: Sentence) -> list[Verdict | None]:
     """The verdict of the cues after each drug. A list shares the cue that ends it: "A and B were stopped"."""
@@ -13,7 +15,7 @@ def trailing_verdicts(sentence: Sentence) -> list[Verdict | None]:
         drug, following = drugs[position], drugs[position + 1] if position + 1 < len(drugs) else None
         for hint in within(sentence.after, drug.stop, following.first if following else sentence.stop):
             if hint.role in VERBS:
-                verdicts[position] = stronger(verdicts[position], _verdict(sentence, drug, hint, following))
+                verdicts[position] = stronger(sentence, verdicts[position], _verdict(sentence, drug, hint, following))
         if following and not verdicts[position] and _shares_cue(sentence, position, verdicts):
             verdicts[position] = verdicts[position + 1]
     return verdicts
@@ -39,6 +41,8 @@ def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSp
         return None  # "until stopped"
     if hint.role == "past" and between[-1:] in ([","], ["("]) and sentence.word(hint.stop)[0].isdigit():
         return None  # "20 mg, previously 10 mg"
+    if hint.role == "past" and _says_how(sentence, drug, hint):
+        return Verdict("current", (hint,), "listed")
     if hint.role == "switch":
         gap = sentence.norms[hint.stop : following.first] if following else [";"]
         replaced = len(gap) < LIST_GAP and ";" not in gap and "," not in gap
@@ -68,6 +72,25 @@ def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
     if hint.role in (*ENDING, "negated", "changed"):
         return between[-1] in sentence.words["resumptive"] or sentence.word(hint.first - 1) in ",-(|"
     return hint.role in ("past", "started", "current") and sentence.all_of("resumptive", between[-2:])
+
+
+def _says_how(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
+    """Whether a participle only gives the manner of a standing order: "125 mcg daily, given by mouth"."""
+    attributes, letters = sentence.attributes[drug], sentence.note.letters
+    repeats = any(
+        not _REPEATING.isdisjoint(letters[span.first : span.stop])
+        or sentence.any_of("habitual", sentence.norms[span.first : span.stop])
+        for span in attributes
+        if span.label == "frequency"
+    )
+    return (
+        repeats
+        and sentence.word(hint.first) in sentence.words["manner_verbs"]
+        and any(span.first - hint.stop in (0, 1) and span.label in ("route", "frequency") for span in attributes)
+        and not any(span.label == "duration" for span in attributes)  # a course may be over
+        and sentence.all_of("order_words", filter(str.isalpha, sentence.loose(sentence.first, hint.first)))
+        and sentence.all_of("order_words", filter(str.isalpha, sentence.loose(hint.stop, sentence.stop)))
+    )
 
 
 def _has_object(sentence: Sentence, hint: Hint, following: TokenSpan) -> bool:

@@ -55,7 +55,7 @@ class Verdict(NamedTuple):
         return self
 
 
-def stronger(earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
+def stronger(sentence: "Sentence", earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
     """Of two verdicts on one drug the later stands, unless it merely says that the drug was supplied or is taken."""
     if not (earlier and later):
         return earlier or later
@@ -63,6 +63,8 @@ def stronger(earlier: Verdict | None, later: Verdict | None) -> Verdict | None:
         return later
     if earlier.status in ENDING and later.status == "negated" and later.rule == "after":  # "a stop is not needed"
         return Verdict("current", earlier.cues + later.cues, "double negation", "it is unclear whether it is taken")
+    if (earlier.status, later.status) == ("allergy", "negated") and sentence.word(later.cues[0].first - 1) in ",-(":
+        return earlier  # "penicillin allergy - avoid"
     decided = earlier.rule in ("before", "switch") and earlier.status != "current"
     if (
         decided
@@ -93,7 +95,7 @@ class Sentence:
     def __init__(self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]], cues: CueFinder):
         self.norms, self.words = note.tokens.norms, note.language.words
         self.first, self.stop = note.bounds[number : number + 2]
-        self.drugs = list(drugs)
+        self.note, self.drugs, self.attributes = note, list(drugs), drugs
         self.dosed = {drug for drug, spans in drugs.items() if any(s.label in ("dose", "frequency") for s in spans)}
         self._described = {
             token for drug, spans in drugs.items() for span in (drug, *spans) for token in range(span.first, span.stop)

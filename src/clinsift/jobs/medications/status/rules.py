@@ -11,6 +11,7 @@ from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint
 from clinsift.lang import Language
 
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
+_DENIED_ALLERGY = "it is the allergy that is denied"
 _FAR_SUBJECT = 10  # tokens
 _DECISIONS = frozenset({*ENDING, "started", "changed"})
 
@@ -28,7 +29,7 @@ class StatusRules:
         leading: Verdict | None = None
         for position, (drug, trailing) in enumerate(zip(drugs, trailing_verdicts(sentence), strict=True)):
             leading = leading_verdict(sentence, position, leading)
-            verdict = _denied_allergy(sentence, leading, trailing) or stronger(leading, trailing)
+            verdict = _denied_allergy(sentence, leading, trailing) or stronger(sentence, leading, trailing)
             verdict = verdict or self._uncued(note, number, sentence, drug)
             if leading and leading.status != verdict.status:
                 leading = None
@@ -40,6 +41,7 @@ class StatusRules:
                 and not prescribed
             ):
                 verdict = self._uncued(note, number, sentence, drug)
+            verdict = _allergy_answered_no(sentence, drug, verdict) or verdict
             roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
             roles.update(">" + hint.role for hint in sentence.after if hint.first > drug.first)
             verdicts.append(verdict._replace(roles=tuple(roles)))
@@ -115,7 +117,21 @@ def _denied_allergy(sentence: Sentence, leading: Verdict | None, trailing: Verdi
     cue = trailing.cues[-1]
     is_one_phrase = {",", ";"}.isdisjoint(sentence.norms[leading.cues[0].first : cue.first])
     is_denied = is_one_phrase and any(drug.stop == cue.first for drug in sentence.drugs)
-    return leading._replace(doubt="it is the allergy that is denied") if is_denied else None
+    return leading._replace(doubt=_DENIED_ALLERGY) if is_denied else None
+
+
+def _allergy_answered_no(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
+    """Find "penicillin allergy: no" and "allergy to penicillin is denied", but not "allergy: no anaphylaxis"."""
+    if verdict.status != "allergy" or verdict.rule == "heading":
+        return None
+    end = max(drug.stop, verdict.cues[-1].stop)
+    answers = [hint for hint in sentence.after if hint.role == "negated" and sentence.word(hint.first) in ":-?"]
+    for hint in (*answers, *(hint for hint in sentence.before if hint.role == "not")):
+        between = sentence.norms[end : hint.first]
+        follows = hint.first >= end and "," not in between and sentence.all_of("auxiliaries", between)
+        if follows and sentence.word(hint.stop) in ".,;)":
+            return Verdict("negated", (*verdict.cues, hint), "after", _DENIED_ALLERGY)
+    return None
 
 
 def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
