@@ -198,9 +198,13 @@ def test_a_ward_moves_a_phrase_to_another_field(tmp_path):
 def test_a_handover_review_teaches_only_what_the_reviewer_changed():
     base = clinsift.load("handover")
     text = (EXAMPLES / "handover/ward.txt").read_text(encoding="utf-8")
-    untouched = shown_only(base.extract(Document("1", text, meta=REVIEWED)))
+
+    def signed_off(text):
+        return replace(shown_only(base.extract(text)), document=Document(text, text, meta=REVIEWED))
+
+    untouched = signed_off(text)
     assert clinsift.train("handover", [untouched]).extract(text).records == base.extract(text).records
-    result = shown_only(base.extract(Document("2", "Bed 3, Ann Wells. She is on a red tray.", meta=REVIEWED)))
+    result = signed_off("Bed 3, Ann Wells. She is on a red tray.")
     moved = tuple(replace(m, label="MyShift_Input/Diet") if "tray" in m.text else m for m in result.mentions)
     ward = clinsift.train("handover", [untouched, replace(result, mentions=moved)])
     assert (

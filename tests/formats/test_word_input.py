@@ -118,3 +118,18 @@ def test_a_certificate_below_its_title(read):
     rows = row(paragraph("Ia"), paragraph("sepsis")) + row(paragraph("II"), paragraph("COPD"))
     form = paragraph("Deaths") + f"<w:tbl>{rows}</w:tbl>"
     assert read(form, job="causes").text == "      \nIa\tsepsis\nII\tCOPD"
+
+
+def lines(*texts):
+    return "".join(map(paragraph, texts))
+
+
+def test_names_stacked_beside_their_doses_are_rows(read, records):
+    table = row(lines("Warfarin", "Digoxin"), lines("3 mg", "125 mcg"), lines("nightly", "daily"))
+    events = records(read(f"<w:tbl>{table}</w:tbl>").text)
+    assert [(event["drug"], event["daily_dose"]["value"]) for event in events] == [("Warfarin", 3), ("Digoxin", 125)]
+
+
+def test_a_heading_beside_a_list_covers_all_of_it(read, records):
+    table = row(lines("Allergies"), lines("Penicillin", "Codeine"))
+    assert [event["status"] for event in records(read(f"<w:tbl>{table}</w:tbl>").text)] == ["allergy", "allergy"]

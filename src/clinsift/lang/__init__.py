@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,11 +56,11 @@ class Language:
                     yield line.split("\t")
 
     def word_lists(self, name: str) -> dict[str, frozenset[str]]:
-        """Read named lists of single words. An underscore joins a pair of words."""
-        return {
-            list_name: frozenset("_".join(map(self.norm, word.split("_"))) for word in "".join(words).split())
-            for list_name, *words in self.rows(name)
-        }
+        """Read named lists of single words. An underscore joins a pair of words. A list that is absent is empty."""
+        lists: dict[str, frozenset[str]] = defaultdict(frozenset)
+        for list_name, *words in self.rows(name):
+            lists[list_name] = frozenset("_".join(map(self.norm, word.split("_"))) for word in "".join(words).split())
+        return lists
 
     @cached_property
     def words(self) -> dict[str, frozenset[str]]:

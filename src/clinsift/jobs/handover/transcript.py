@@ -156,11 +156,11 @@ class Vocabulary:
 
 
 def _word_lists(language: Language, name: str) -> dict[str, frozenset[str]]:
-    """A long list goes on over several rows."""
-    lists: dict[str, list[str]] = defaultdict(list)
+    """A long list goes on over several rows, and one that is absent is empty."""
+    lists: dict[str, frozenset[str]] = defaultdict(frozenset)
     for key, words in language.rows(f"handover/{name}.tsv"):
-        lists[key] += words.split(" ")
-    return {key: frozenset(words) for key, words in lists.items()}
+        lists[key] = lists[key].union(words.split(" "))
+    return lists
 
 
 def _add_phrases(table: PhraseTable[str], rows: list[list[str]]) -> None:
