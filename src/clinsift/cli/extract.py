@@ -16,7 +16,7 @@ from clinsift.api.pieces import Piece
 from clinsift.api.runs import run
 from clinsift.api.sizes import expected_documents
 from clinsift.cli.console import progress_bar, say
-from clinsift.cli.options import Encoding, Lang, ModelName, TermFiles, refuse_overwriting
+from clinsift.cli.options import Athena, DateOrder, Encoding, Lang, ModelName, Reconciled, TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError
 
 _FAILURES_SHOWN = 20
@@ -46,13 +46,9 @@ def extract(
         Path | None,
         typer.Option("--output", "-o", help="Write here instead of to stdout. A stopped run resumes when repeated."),
     ] = None,
-    reconciled: Annotated[
-        bool, typer.Option("--reconciled", help="For medications: a row per drug, not per mention.")
-    ] = False,
-    athena: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="For omop: Athena's vocabulary files, for concept ids.")
-    ] = None,
-    date_order: Annotated[str | None, typer.Option(help="For fhir and omop: whether 01/02/2024 is dmy or mdy.")] = None,
+    reconciled: Reconciled = False,
+    athena: Athena = None,
+    date_order: DateOrder = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=60, help="Processes to run.", show_default="all cores on large input")
     ] = None,

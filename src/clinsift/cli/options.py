@@ -39,6 +39,11 @@ Labels = Annotated[
     list[str] | None, typer.Option("--label", metavar="OLD=NEW", help="Rename or keep a gold label. May be repeated.")
 ]
 Form = Annotated[Path | None, typer.Option(help="For handover: a file that describes the ward's own form.")]
+Reconciled = Annotated[bool, typer.Option("--reconciled", help="For medications: a row per drug, not per mention.")]
+Athena = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="For omop: Athena's vocabulary files, for concept ids.")
+]
+DateOrder = Annotated[str | None, typer.Option(help="For fhir and omop: whether 01/02/2024 is dmy or mdy.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds folds, training and intervals.")]
 
 

@@ -13,7 +13,7 @@ import typer
 from clinsift.api import files
 from clinsift.api.jobs import get_job
 from clinsift.cli.console import say
-from clinsift.cli.options import TermFiles, refuse_overwriting
+from clinsift.cli.options import Athena, DateOrder, Reconciled, TermFiles, refuse_overwriting
 from clinsift.core import ClinsiftError
 from clinsift.files.saving import text_output
 from clinsift.formats.writing.tables import write_csv
@@ -24,8 +24,6 @@ _AUDIT_COLUMNS = ("time", "reviewer", "action", "number", "id", "revision", "bef
 
 DatabaseFile = Annotated[Path, typer.Argument(metavar="DATABASE", help="The file that `serve` keeps reviews in.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to stdout.")]
-Athena = Annotated[Path | None, typer.Option(help="For omop: the folder of your Athena vocabulary files.")]
-DateOrder = Annotated[str | None, typer.Option(help="For fhir and omop: whether 01/02/2024 is dmy or mdy.")]
 
 
 def serve(
@@ -73,7 +71,7 @@ def export(
     format: Annotated[str | None, typer.Option("--format", "-f", help="As for `extract`.")] = None,
     output: Output = None,
     include_open: Annotated[bool, typer.Option("--include-open", help="Also those not signed off.")] = False,
-    reconciled: Annotated[bool, typer.Option("--reconciled", help="For medications: a row per drug.")] = False,
+    reconciled: Reconciled = False,
     athena: Athena = None,
     date_order: DateOrder = None,
 ) -> None:
