@@ -131,18 +131,20 @@ def curve(name: str, corpus: Corpus, model: clinsift.Model) -> None:
     def show(*cells: object) -> None:
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 
-    show(name, 0, _means([scores(base.extractor, new)]), "", _means([scores(base.extractor, old, tables)]))
+    show(name, 0, _means([scores(base.extractor, new)]), "", _means([scores(base.extractor, old, tables)]), "")
     for size in (min(size, len(patients)) for size in SIZES):
-        adapted, anew, remembered = [], [], []
+        adapted, anew, remembered, anew_on_old = [], [], [], []
         for seed in SEEDS if size < len(patients) else SEEDS[:1]:
             chosen = set(random.Random(seed).sample(patients, size))
             gold, options = [own for own in pool if owner(own) in chosen], TrainingOptions(seed=seed)
             extractor, _ = job.adapt(base.extractor, gold, base.language, (), options)
             adapted.append(scores(extractor, new))
             remembered.append(scores(extractor, old, tables))
-            anew.append(scores(job.train(gold, base.language, (), options)[0], new))
+            extractor, _ = job.train(gold, base.language, (), options)
+            anew.append(scores(extractor, new))
+            anew_on_old.append(scores(extractor, old))
         spread = f" ({min(adapted)[0]:.1f}-{max(adapted)[0]:.1f})" * (len(adapted) > 1)
-        show("", size, _means(adapted) + spread, _means(anew), _means(remembered))
+        show("", size, _means(adapted) + spread, _means(anew), _means(remembered), _means(anew_on_old))
 
 
 def _means(runs: Sequence[Sequence[float]]) -> str:
@@ -158,7 +160,8 @@ if __name__ == "__main__":
     parser.add_argument("--bases", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Corpus | Documents | Adapted | Trained anew | Original notes |\n|---|---|---|---|---|")
+    print("| Corpus | Documents | Adapted | Anew | Adapted, on the old set | Anew, on the old set |")
+    print("|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.corpora:
             corpus, file = CORPORA[name](arguments.data), Path(arguments.bases or scratch) / f"{name}.model"
