@@ -69,6 +69,33 @@ CASES = {
     "gets a rash with penicillin, can't have nsaids": "penicillin allergy, nsaids negated",
     "allergies none insulin infusion at 4 units per hour": "insulin current",
     "Decrease prednisone to 5 mg.": "prednisone changed",
+    "Held it and gave metoprolol 5 mg IV.": "metoprolol past",
+    "She stopped it in favour of losartan 50 mg daily.": "losartan started",
+    "Stop them: aspirin and clopidogrel.": "aspirin stopped, clopidogrel stopped",
+    "Stop ibuprofen, paracetamol instead.": "ibuprofen stopped, paracetamol started",
+    "Instead of warfarin, apixaban.": "warfarin stopped, apixaban current",
+    "Start apixaban instead of aspirin, clopidogrel.": "apixaban started, aspirin stopped, clopidogrel stopped",
+    "Варфарин отменить, вместо него назначить апиксабан 5 мг.": "Варфарин stopped, апиксабан started",
+    "Аторвастатин отменен. Вместо этого розувастатин 10 мг.": "Аторвастатин stopped, розувастатин started",
+    "Off heparin, now apixaban.": "heparin stopped, apixaban current",
+    "Was on Tecfidera, now Ocrevus.": "Tecfidera past, Ocrevus current",
+    "Stop aspirin and home lisinopril.": "aspirin stopped, lisinopril stopped",
+    "Warfarin stopped - apixaban 5 mg bd.": "Warfarin stopped, apixaban started",
+    "Avoid grapefruit with simvastatin 20 mg.": "simvastatin current",
+    "Do not crush Toprol XL 50 mg.": "Toprol XL current",
+    "Не отменять преднизолон резко.": "преднизолон current",
+    "Continue all meds except lisinopril.": "lisinopril stopped",
+    "Stop all meds except levothyroxine.": "levothyroxine current",
+    "Takes no medicines except aspirin.": "aspirin current",
+    "Продолжить всю терапию, кроме метформина.": "метформина stopped",
+    "Not for NSAIDs.": "NSAIDs negated",
+    "This is not for pain: amitriptyline 10 mg at night.": "amitriptyline current",
+    "Was prescribed doxycycline but never collected it.": "doxycycline negated",
+    "Prescribed sertraline last month but hasn't started it.": "sertraline negated",
+    "Start aspirin, she does not use tobacco.": "aspirin started",
+    "Назначен аторвастатин, однако препарат не купил.": "аторвастатин negated",
+    "Назначен аторвастатин, другие препараты не принимает.": "аторвастатин started",
+    "Рекомендован аторвастатин, рекомендации не выполняет.": "аторвастатин negated",
 }
 
 MISSED = [
@@ -88,6 +115,20 @@ def test_status(model, text, expected):
 def test_missed_doses_leave_the_drug_current(model, text):
     (event,) = model.extract(text).records
     assert (event.status, event.missed_doses) == ("current", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Stop driving, Keppra 500 mg bid.",
+        "Исключить алкоголь на фоне метронидазола.",
+        "Continue home medications except lisinopril.",
+        "Takes aspirin but did not take it today.",
+    ],
+)
+def test_a_cue_that_may_be_about_something_else_is_flagged(model, text):
+    (event,) = model.extract(text).records
+    assert event.needs_review
 
 
 def test_denied_missed_doses(model):

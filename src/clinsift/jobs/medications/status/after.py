@@ -1,5 +1,7 @@
 """Cues that follow a drug: "aspirin was stopped", "Insulin: none"."""
 
+from itertools import takewhile
+
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, stronger, within
@@ -23,14 +25,42 @@ def trailing_verdicts(sentence: Sentence) -> list[Verdict | None]:
 
 def looks_back(sentence: Sentence, hint: Hint, previous: TokenSpan, following: TokenSpan) -> bool:
     """Whether a cue between two drugs is the first one's: "aspirin stopped, warfarin 5 mg"."""
+    ends_at_dash = sentence.word(hint.stop) in "-–—" and hint.role in ENDING and sentence.word(hint.first - 1).isalpha()
     return (
         hint.role != "switch"
         and any(
             other.first <= hint.first < other.stop and other.role in (*TAKING, "resumed") for other in sentence.after
         )
         and _attaches(sentence, previous, hint)
-        and not _has_object(sentence, hint, following)
+        and (ends_at_dash or not _has_object(sentence, hint, following))
     )
+
+
+def not_taken_up(sentence: Sentence, position: int, verdict: Verdict) -> Verdict | None:
+    """Find "prescribed A but never collected it". A drug that was current may only have been left out once."""
+    if verdict.status not in ("current", "started", "past") or verdict.missed_doses:
+        return None
+    stop = sentence.drugs[position + 1].first if position + 1 < len(sentence.drugs) else sentence.stop
+    for hint in within(sentence.before, sentence.drugs[position].stop, stop):
+        if hint.role == "not" and (denial := _denied_uptake(sentence, hint)):
+            doubt = "the note may say that it was not taken"
+            if verdict.status == "started":
+                return Verdict("negated", (*verdict.cues, denial), "later", doubt)
+            return verdict._replace(doubt=doubt)
+    return None
+
+
+def _denied_uptake(sentence: Sentence, negation: Hint) -> Hint | None:
+    """The verb's object is a pronoun or is left out, unlike in "does not use tobacco"."""
+    words = sentence.words
+    verbs = [at for at in range(negation.stop, negation.stop + 3) if sentence.word(at) in words["uptake_verbs"]]
+    if not verbs or not sentence.all_of("auxiliaries", sentence.norms[negation.stop : verbs[0]]):
+        return None
+    before = reversed(sentence.norms[sentence.first : negation.first])
+    lead = takewhile(lambda word: word not in words["clause_joints"], before)
+    following = sentence.word(verbs[-1] + 1)
+    is_bare = following in ".,;)" and all(word in words["auxiliaries"] or word in words["resumptive"] for word in lead)
+    return Hint(negation.first, verbs[-1] + 1, "not") if is_bare or following in words["object_pronouns"] else None
 
 
 def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSpan | None) -> Verdict | None:

@@ -6,6 +6,7 @@ from clinsift.jobs.medications.status.after import looks_back
 from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, within
 
 _CHAIN_GAP = 4  # tokens between cues that act together: "does not need to start"
+_GIVING = frozenset({"current", "started", "resumed", "takes", "advice"})
 _OVERRIDING = frozenset({*ENDING, "negated", "uncertain", "planned", "past"})
 
 
@@ -14,9 +15,13 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
     drug, previous = sentence.drugs[position], sentence.drugs[position - 1] if position else None
     hints = within(sentence.before, previous.stop if previous else sentence.first, drug.first)
     if breaks := [index for index, hint in enumerate(hints) if hint.role == "break"]:
-        hints, carried = hints[breaks[-1] + 1 :], None
+        hints, carried, earlier = hints[breaks[-1] + 1 :], None, hints[: breaks[-1] + 1]
+        if not hints and (excepted := _excepted(sentence, earlier)):
+            return excepted
     if previous:
         hints = [hint for hint in hints if not looks_back(sentence, hint, previous, drug)]
+    if spent := [index for index, hint in enumerate(hints) if _ends_another(sentence, hint, drug)]:
+        hints, carried = hints[spent[-1] + 1 :], None
     direction = hints[-1].role if hints and drug.first - hints[-1].stop <= 3 else None
     if (
         carried
@@ -30,12 +35,34 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
     while hints and hints[-1].role == "not":
         between = sentence.loose(hints[-1].stop, drug.first)
         in_reach = len(between) <= LIST_GAP + 1 or sentence.any_of("alternatives", between)
-        if in_reach and not sentence.any_of("negation_stops", between):
+        rules_out = len(between) == 1 and sentence.any_of("ruled_out", between)
+        if rules_out or (in_reach and not sentence.any_of("negation_stops", between)):
             return _bare_negation(sentence, drug, hints[-1], between)
         hints.pop()
     if hints:
         return _from_chain(sentence, drug, _chain(sentence, hints), direction == "towards")
     return _carried_over(sentence, previous, drug, carried) if carried and previous else None
+
+
+def _excepted(sentence: Sentence, hints: list[Hint]) -> Verdict | None:
+    """Find "continue all except A", given the cues up to the word that excepts."""
+    *cues, exception = hints
+    roles = {hint.role for hint in cues} - {"patient"}
+    if not (roles <= _GIVING and sentence.any_of("exceptions", sentence.norms[exception.first : exception.stop])):
+        return None
+    doubt = "it is excepted from what is taken"
+    if roles and sentence.any_of("all_drugs", sentence.norms[sentence.first : exception.first]):
+        return Verdict("stopped", (exception,), "before", doubt)
+    return None if roles.isdisjoint(("current", "resumed")) else Verdict("current", (exception,), "before", doubt)
+
+
+def _ends_another(sentence: Sentence, hint: Hint, drug: TokenSpan) -> bool:
+    """Whether a cue has a pronoun for its object, as in "held it and gave B", but not in "stop them: A and B"."""
+    pronoun, following = sentence.word(hint.stop), sentence.word(hint.stop + 1)
+    if hint.role not in ENDING or pronoun not in sentence.words["object_pronouns"]:
+        return False
+    owns_drug = pronoun in sentence.words["possessives"] and hint.stop + 1 == drug.first
+    return not owns_drug and (following not in "(:" or sentence.word(hint.first) in sentence.words["replacing"])
 
 
 def _bare_negation(sentence: Sentence, drug: TokenSpan, negation: Hint, between: list[str]) -> Verdict | None:
@@ -86,8 +113,19 @@ def _from_chain(sentence: Sentence, drug: TokenSpan, chain: list[Hint], towards:
         if sentence.any_of("circumstances", sentence.loose(chain[-1].stop, drug.first)[1:]):
             return Verdict("current", (), "none")  # "has not had any dizziness from it"
         return verdict.negated(chain[roles.index("not")])
+    if head.role in (*ENDING, "negated") and _has_own_object(sentence, head, drug):
+        doubt = "the cue may be about something else"
+        return Verdict("current", (), "none", doubt) if drug in sentence.dosed else verdict._replace(doubt=doubt)
     hedge = next((hint for hint in chain if hint.role in ("maybe", "planned") and hint is not head), None)
     return verdict.hedged(hedge) if hedge else verdict
+
+
+def _has_own_object(sentence: Sentence, cue: Hint, drug: TokenSpan) -> bool:
+    """Find "stop driving, A 500 mg" and "avoid grapefruit with A"."""
+    words = sentence.words
+    first, *rest = sentence.loose(cue.stop, drug.first) or [""]
+    is_thing = first.isalpha() and not any(first in words[name] for name in ("joiners", "auxiliaries", "backward"))
+    return is_thing and (rest[-1:] == [","] or sentence.any_of("circumstances", rest[-2:]))
 
 
 def _switched(sentence: Sentence, drug: TokenSpan, cue: Hint, towards: bool) -> Verdict:
@@ -104,6 +142,10 @@ def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carr
     between = sentence.loose(previous.stop, drug.first)
     if sum(word not in sentence.words["joiners"] for word in between) > LIST_GAP:
         return carried._replace(rule="distant") if TAKING[carried.status] else None
+    if carried.status in (*ENDING, "past") and between[:1] == [","] and sentence.any_of("now", between[-1:]):
+        return Verdict("current", (Hint(drug.first - 1, drug.first, "current"),), "before")  # "off A, now B"
+    if carried.status == "stopped" and _may_replace(sentence, drug, carried, between):
+        return Verdict("current", (), "none", "it may replace the previous drug, or be stopped with it")
     # "No warfarin, aspirin 81 mg daily" is two statements.
     newly_dosed = drug in sentence.dosed and previous not in sentence.dosed
     if (
@@ -113,3 +155,12 @@ def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carr
     ):
         return Verdict("current", (), "none", "the cue before the previous drug may cover this one too")
     return carried
+
+
+def _may_replace(sentence: Sentence, drug: TokenSpan, stop: Verdict, between: list[str]) -> bool:
+    """Find "instead of A, B" and "stop A, B instead"."""
+    if any(map(str.isalpha, between)):
+        return False
+    cue = stop.cues[-1]
+    opens = cue.first < sentence.drugs[0].first and sentence.any_of("replacing", sentence.norms[cue.first : cue.stop])
+    return opens or sentence.any_of("replacing", sentence.loose(drug.stop, sentence.stop)[:1])

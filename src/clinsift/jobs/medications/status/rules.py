@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import TAKING
-from clinsift.jobs.medications.status.after import trailing_verdicts
+from clinsift.jobs.medications.status.after import not_taken_up, trailing_verdicts
 from clinsift.jobs.medications.status.before import leading_verdict
 from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint, Sentence, Verdict, stronger, within
 from clinsift.lang import Language
@@ -42,6 +42,7 @@ class StatusRules:
             ):
                 verdict = self._uncued(note, number, sentence, drug)
             verdict = _allergy_answered_no(sentence, drug, verdict) or verdict
+            verdict = not_taken_up(sentence, position, verdict) or verdict
             roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
             roles.update(">" + hint.role for hint in sentence.after if hint.first > drug.first)
             verdicts.append(verdict._replace(roles=tuple(roles)))
