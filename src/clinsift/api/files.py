@@ -24,6 +24,8 @@ def read_documents(
     job: str = "medications",
     text_column: str | None = None,
     id_column: str | None = None,
+    patient_column: str | None = None,
+    date_column: str | None = None,
     format: str | None = None,
     encoding: str = DEFAULT_ENCODING,
     speech_model: str | None = None,
@@ -34,8 +36,9 @@ def read_documents(
     Recorded handovers are transcribed by `speech_model`, which is fetched only if `download` is set.
     """
     speech = _options_of("handover", job, speech_model=speech_model, download=download)
+    chosen = {"text": text_column, "id": id_column, "patient": patient_column, "date": date_column}
     return get_formats(job).read_documents(
-        listed(sources), text_column=text_column, id_column=id_column, input_format=format, encoding=encoding, **speech
+        listed(sources), chosen=chosen, input_format=format, encoding=encoding, **speech
     )
 
 

@@ -99,7 +99,16 @@ class Model:
     def trained(self, document: Document | None = None) -> Trained:
         """The part that reads this document or, given none, the job's first language."""
         job = get_job(self.job)
-        return self._trained or self._built_in(job.language_of(document) if document else job.languages[0])
+        if self._trained and not (document and self._leaves_to_built_in(self._trained, document)):
+            return self._trained
+        return self._built_in(job.language_of(document) if document else job.languages[0])
+
+    def _leaves_to_built_in(self, trained: Trained, document: Document) -> bool:
+        """An adapted model stands in for the built-in one, but would find nothing in the other script."""
+        job, own = get_job(self.job), trained.language.code
+        if "adaptation" not in trained.manifest or own not in job.languages:
+            return False
+        return (job.language_of(document) == "ru") != (own == "ru")
 
     @property
     def manifest(self) -> dict[str, Any]:

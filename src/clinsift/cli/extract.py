@@ -55,6 +55,8 @@ def extract(
     terms: TermFiles = None,
     text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column or key that holds its id.")] = None,
+    patient_column: Annotated[str | None, typer.Option(help="The one that holds the patient's id.")] = None,
+    date_column: Annotated[str | None, typer.Option(help="The one that holds the date of the note or death.")] = None,
     input_format: Annotated[
         str | None, typer.Option(help="text, docx, jsonl, fhir, csv, tsv, xlsx or parquet, if not by suffix.")
     ] = None,
@@ -74,6 +76,8 @@ def extract(
         download=download,
         text_column=text_column,
         id_column=id_column,
+        patient_column=patient_column,
+        date_column=date_column,
         format=input_format,
         encoding=encoding,
     )
@@ -104,7 +108,9 @@ class _Report:
 
     def advanced(self, piece: Piece) -> None:
         for failure in piece.failures[: max(self._failures_shown - self.tally["failed"], 0)]:
-            say(f"error: {failure.error}" if failure.id in failure.error else f"error: {failure.id}: {failure.error}")
+            # A row without an id is called FILE:NUMBER, which would read like a second line number.
+            is_named = (failure.id.rpartition(":")[0] or failure.id) in failure.error
+            say(f"error: {failure.error}" if is_named else f"error: {failure.id}: {failure.error}")
         self.tally += piece.tally
         self._advance(self.tally["documents"] + self.tally["failed"], None)
 

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from clinsift.core import InputError
 from clinsift.files.text import UNDECODABLE, has_surrogates
 
 # The header is looked for in this many rows, since a title may stand above it.
 HEADER_ROWS = 30
+
+Chosen = Mapping[str, str | None]  # the heading that the user gave for a role
 
 
 class Row(NamedTuple):
@@ -42,6 +44,15 @@ class Columns:
     required: tuple[str, ...]
     advice: str
     headerless: tuple[str, ...] = ()
+
+    def choosing(self, chosen: Chosen) -> Self:
+        """These columns, with the user's own headings. The main role goes by the name "text"."""
+        own = {self.required[0] if role == "text" else role: (heading,) for role, heading in chosen.items() if heading}
+        others = [role for role in own if role not in self.required]
+        advice = f"Check the header, and {' and '.join(f'--{role}-column' for role in others)}." if others else ""
+        return replace(
+            self, headings={**self.headings, **own}, required=(*self.required, *others), advice=advice or self.advice
+        )
 
     def matches(self, header: Sequence[str | None]) -> dict[str, list[int]]:
         """Return the positions of the columns that could serve each role, best first."""

@@ -5,6 +5,8 @@ import re
 SOFT_HYPHEN = "\xad"
 TYPOGRAPHIC_SPACES = frozenset("\xa0\u2007\u2009\u202f")  # those that group the digits of a number
 
+EMPTY_BOX, TICKED_BOX = re.compile(r"[☐□❏❑⬜]|\[\s?\]"), re.compile(r"[☒☑✓✔■]|\[[xXхХ✓✔+]\]")
+
 _FOLDS = {
     "İ": "I",
     "’": "'",
@@ -22,6 +24,17 @@ _UNSEEN = re.compile(
     rf"[\xad{_ZERO_WIDTH}](?:(?<=[^\W\d]\xad)[{_ZERO_WIDTH}]*+\r?\n[ \t]*+(?=[^\W\d])|(?<!\xad)"
     rf"|(?<=[^\W\d]\xad)|(?=[{_ZERO_WIDTH}]*+[^\W\d]))"
 )
+# A line break as HTML, HL7, Excel and database dumps spell it. One that a real break follows is the same break.
+_SPELT_BREAK = re.compile(
+    r"(?:<(?i:br ?/?|/p|/li|/div)>|\\(?:\.br\\|X0D0A\\|X0[AD]\\|(?:r\\)?n(?![a-z]))|_x000[AD]_)([ \t]*+\r?\n)?"
+)
+
+
+def with_line_breaks(text: str) -> str:
+    """Return the text at the same length, with a real line break for each that is spelt out."""
+    if "<" not in text and "\\" not in text and "_x" not in text:
+        return text
+    return _SPELT_BREAK.sub(lambda found: "\n".rjust(len(found[0])), text)
 
 
 def visible(text: str) -> str:

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 
-from clinsift.lang.characters import TYPOGRAPHIC_SPACES, folded, visible, visible_places
+from clinsift.lang.characters import TYPOGRAPHIC_SPACES, folded, visible, visible_places, with_line_breaks
 
 _LETTER = r"[^\W\d_¼-¾⅓-⅞]"
 # Letters and digits always part ("q6h", "50mg"), so a dose or a name never hides inside a token.
@@ -52,7 +52,7 @@ class Tokens:
 
 def tokenize(text: str) -> Tokens:
     seen = visible(text)
-    pieces = _TOKEN.split(folded(seen))
+    pieces = _TOKEN.split(folded(with_line_breaks(seen)))
     offsets = list(accumulate(map(len, pieces)))
     words, starts, ends = pieces[1::2], offsets[:-1:2], offsets[1::2]
     if len(seen) < len(text):

@@ -11,13 +11,13 @@ from clinsift.core import Document, Failure, InputError
 from clinsift.files.tables import Record, cell_text
 from clinsift.files.text import KEEP_BAD_BYTES, has_surrogates
 from clinsift.formats.causes.certificates import entry_of
-from clinsift.formats.causes.columns import PART_II_ROLES, certificate_columns
-from clinsift.formats.reading.notes import documents_of, note_columns
+from clinsift.formats.causes.columns import CERTIFICATE_COLUMNS, INTERVAL, PART_II_ROLES, UNREAD
+from clinsift.formats.reading.notes import NOTE_COLUMNS, documents_of
 from clinsift.jobs.causes.certificate import PART_I
 
 _LINES = (*PART_I, *PART_II_ROLES)
 # Ids, patients and dates do not change a result, and stay in their own columns.
-_ROLES = ("text", "section", *_LINES, "age", "sex", "lang")
+_ROLES = ("text", "section", *_LINES, "age", "age_unit", "sex", "lang", "underlying")
 _NUMBERED_ID = re.compile(r"^(id)\d+$", re.IGNORECASE)
 _PLACE = "the row"
 _ROWS_AT_ONCE = 256
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 256
 
 def located(schema: StructType, job: str, text_column: str | None) -> dict[str, int]:
     """Return the position of each column that the job reads."""
-    columns = certificate_columns(text_column) if job == "causes" else note_columns(text_column, None)
+    columns = (CERTIFICATE_COLUMNS if job == "causes" else NOTE_COLUMNS).choosing({"text": text_column})
     # Spark's CSV reader takes "id" and the line "Id" for one heading, and numbers them.
     names = [_NUMBERED_ID.sub(r"\1", name) for name in schema.names] if job == "causes" else schema.names
     try:
@@ -40,7 +40,9 @@ def located(schema: StructType, job: str, text_column: str | None) -> dict[str, 
         column = schema[position]
         if role in ("text", *_LINES) and not _holds_text(column.dataType, may_be_list=role != "text"):
             raise InputError(f"The column {column.name!r} is of type {column.dataType.simpleString()}, not text.")
-    return {role: position for role, position in positions.items() if role in _ROLES}
+    return {
+        role: position for role, position in positions.items() if role in _ROLES or role.startswith((INTERVAL, UNREAD))
+    }
 
 
 def documents_in(rows: pyarrow.RecordBatch, job: str, positions: Mapping[str, int]) -> Iterator[Document | Failure]:

@@ -15,7 +15,7 @@ from typing import Any
 from clinsift.core import Annotated, Failure, InputError
 from clinsift.files.table_file import read_sound_table
 from clinsift.files.tables import Columns, Record
-from clinsift.formats.causes.columns import FIRST_LINE, PERSON_ROLES, certificate_columns
+from clinsift.formats.causes.columns import CERTIFICATE_COLUMNS, FIRST_LINE, PERSON_ROLES
 from clinsift.formats.causes.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.certificate import PART_I, PART_II, age_of, lines_of, sex_of
 
@@ -133,7 +133,7 @@ class _Companion:
 
     @staticmethod
     def _rows(path: Path, encoding: str) -> Iterator[Values]:
-        columns = Columns(certificate_columns().headings, ("id",), "Check the header.")
+        columns = Columns(CERTIFICATE_COLUMNS.headings, ("id",), "Check the header.")
         for place, values, _ in read_sound_table(path, columns, encoding):
             if "line_id" in values and (fault := _line_fault(values)):
                 raise InputError(f"{place}: {fault}")

@@ -1,7 +1,7 @@
 """Certificates, with whatever codes stand beside them, from JSONL, tables and text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -13,12 +13,21 @@ from clinsift.files.json_lines import LONE_SURROGATE, JsonObject
 from clinsift.files.tables import HEADER_ROWS, Record, label_text
 from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG, has_surrogates
 from clinsift.formats.causes import cepidc
-from clinsift.formats.causes.columns import FIRST_LINE, PART_II_ROLES, PERSON_ROLES, certificate_columns
+from clinsift.formats.causes.columns import (
+    CERTIFICATE_COLUMNS,
+    FIRST_LINE,
+    INTERVAL,
+    PART_II_ROLES,
+    PERSON_ROLES,
+    UNREAD,
+)
 from clinsift.formats.causes.entry import Entry, EntryLine
 from clinsift.formats.reading.sources import JSON_OPENING, Source, SourceReader, piped_headings
-from clinsift.jobs.causes.certificate import PART_I, PART_II, lines_of
+from clinsift.jobs.causes.certificate import PART_I, PART_II, UNREAD_COLUMNS, lines_of
 
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
+_YEARS = re.compile(r"[>~]?\s*(?:\d{1,2}\s*)?(?:years?|yrs?|ans?|années?|лет|года?)\.?", re.IGNORECASE)
+_WORD, _CODED = re.compile(r"[^\W\d]{2}"), re.compile(r"[A-Za-z]\d\d")
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
 
 _LINE_ROLES = (*PART_I, *PART_II_ROLES)
@@ -87,7 +96,7 @@ class Reader(SourceReader[Certificate]):
 
 
 def certificates_from_lines(lines: Iterable[str], name: str) -> Iterator[Document | Failure]:
-    reader = Reader(certificate_columns(), None, DEFAULT_ENCODING)
+    reader = Reader(CERTIFICATE_COLUMNS, None, DEFAULT_ENCODING)
     return cast(Iterator[Document | Failure], reader.read_json_lines(lines, name))
 
 
@@ -110,8 +119,8 @@ def _is_total(values: Mapping[str, str | None]) -> bool:
 def entry_of(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     """In JSON a part is a list of lines, and `codes` has a list for each. A table has one cell of codes."""
     first = values.get(FIRST_LINE)
-    part1 = _texts(first) if isinstance(first, list) else [text for role in PART_I for text in _texts(values.get(role))]
-    part2 = [text for role in PART_II_ROLES if role in values for text in _texts(values[role])]
+    part1 = _texts(first) if isinstance(first, list) else [text for role in PART_I for text in _lines(values, role)]
+    part2 = [text for role in PART_II_ROLES if role in values for text in _lines(values, role)]
     if any(text.strip() for text in part1[len(PART_I) :]):
         raise ValueError(f"has more than {len(PART_I)} lines in part I.")
     codes = values.get("code")
@@ -130,6 +139,10 @@ def entry_of(id: str, place: str, values: Mapping[str, Any]) -> Entry:
         pasted = lines_of(Document(id, lines[0].text))
         lines = [EntryLine(line.label, line.text, []) for line in pasted] if len(pasted) > 1 else lines
     meta = {role: cell for role in (*PERSON_ROLES, "lang") if (cell := label_text(values.get(role)))}
+    if (unit := label_text(values.get("age_unit"))) and meta.get("age", "?")[-1].isdigit():
+        meta["age"] += f" {unit}"
+    if unread := _unread(values, lines):
+        meta[UNREAD_COLUMNS] = ", ".join(unread)
     underlying = label_text(values.get("underlying"))
     coded = (code for line in lines for _, code in line.codes)
     if any(map(has_surrogates, (id, underlying or "", *meta.values(), *part1, *part2, *coded))):
@@ -137,6 +150,21 @@ def entry_of(id: str, place: str, values: Mapping[str, Any]) -> Entry:
     if sum(len(line.text) for line in lines) > MAX_DOCUMENT_CHARACTERS:
         raise ValueError(TOO_LONG)
     return Entry(id, place, lines, meta, underlying, has_codes=bool(codes))
+
+
+def _lines(values: Mapping[str, Any], role: str) -> list[str]:
+    """An interval in years can make a cause a sequela, so it joins its line. No other changes a code."""
+    texts, interval = _texts(values.get(role)), label_text(values.get(INTERVAL + role))
+    is_dated = interval and len(texts) == 1 and texts[0].strip() and _YEARS.fullmatch(interval)
+    return [f"{texts[0]} ({interval})"] if is_dated else texts
+
+
+def _unread(values: Mapping[str, Any], lines: Sequence[EntryLine]) -> list[str]:
+    """The headings of the cells that may hold a cause which is on no line."""
+    cells = {role: label_text(cell) for role, cell in values.items() if role == "underlying" or role.startswith(UNREAD)}
+    worded = {role.removeprefix(UNREAD): cell for role, cell in cells.items() if cell and _WORD.search(cell)}
+    written = "\n".join(line.text for line in lines).casefold() if worded else ""
+    return [heading for heading, cell in worded.items() if cell.casefold() not in written and not _CODED.match(cell)]
 
 
 def _texts(value: Any) -> list[str]:

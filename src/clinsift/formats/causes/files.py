@@ -7,10 +7,11 @@ from typing import Any, TextIO, cast
 
 from clinsift.core import Annotated, Document, Failure, InputError
 from clinsift.files.saving import text_output
+from clinsift.files.tables import Chosen
 from clinsift.files.text import DEFAULT_ENCODING
 from clinsift.formats.causes import cepidc
 from clinsift.formats.causes.certificates import Reader
-from clinsift.formats.causes.columns import certificate_columns
+from clinsift.formats.causes.columns import CERTIFICATE_COLUMNS
 from clinsift.formats.causes.summary import COLUMNS as SUMMARY_COLUMNS
 from clinsift.formats.causes.summary import Summary
 from clinsift.formats.causes.summary_page import summary_page
@@ -26,13 +27,12 @@ GOLD_FORMATS = ("jsonl", "cepidc")
 def read_documents(
     sources: Sequence[str | Path],
     *,
-    text_column: str | None = None,
-    id_column: str | None = None,
+    chosen: Chosen | None = None,
     input_format: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[Document | Failure]:
     """Yield the certificates of each source lazily and in order, with a Failure for each that cannot be read."""
-    reader = Reader(certificate_columns(text_column, id_column), input_format, encoding)
+    reader = Reader(CERTIFICATE_COLUMNS.choosing(chosen or {}), input_format, encoding)
     return cast(Iterator[Document | Failure], reader.read(sources))
 
 
@@ -40,7 +40,7 @@ def read_gold(
     sources: Sequence[str | Path], *, format: str | None = None, encoding: str = DEFAULT_ENCODING
 ) -> list[Annotated[Any]]:
     """Read coded certificates, with their codes as written. Any fault is an InputError."""
-    reader, gold = Reader(certificate_columns(), format, encoding, gold=True), []
+    reader, gold = Reader(CERTIFICATE_COLUMNS, format, encoding, gold=True), []
     for item in reader.read(sources):
         if not isinstance(item, Annotated):
             raise InputError(item.error if isinstance(item, Failure) else f"{item.id}: plain text holds no codes.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from clinsift.core import Annotated, Document, Failure, InputError
+from clinsift.files.tables import Chosen
 from clinsift.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, walk
 from clinsift.formats.gold import files as gold
 from clinsift.formats.handover import table, tokens
@@ -27,8 +28,7 @@ _JSON_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 def read_documents(
     sources: Sequence[str | Path],
     *,
-    text_column: str | None = None,
-    id_column: str | None = None,
+    chosen: Chosen | None = None,
     input_format: str | None = None,
     encoding: str = DEFAULT_ENCODING,
     speech_model: str | None = None,
@@ -37,8 +37,7 @@ def read_documents(
     """Yield handovers lazily and in order. A recording is transcribed by `speech_model`, fetched only on `download`."""
     read = partial(
         notes.read_documents,
-        text_column=text_column,
-        id_column=id_column,
+        chosen=chosen,
         input_format=input_format,
         encoding=encoding,
     )

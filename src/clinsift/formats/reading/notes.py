@@ -7,18 +7,21 @@ from pathlib import Path
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure
 from clinsift.files.json_lines import JsonObject, KeyReader
-from clinsift.files.tables import Columns, Record, label_text
+from clinsift.files.tables import Chosen, Columns, Record, label_text
 from clinsift.files.text import DEFAULT_ENCODING, TOO_LONG
 from clinsift.formats.reading.sources import JSON_OPENING, Source, SourceReader, piped_headings
 
 _HEADINGS = {
     "text": ("text", "note_text", "note", "notes", "report_text", "report", "clinical_note", "document_text",
-             "section_text", "free_text", "narrative", "body", "content", "transcription"),
-    "id": ("id", "note_id", "document_id", "doc_id", "report_id", "record_id", "row_id"),
-    "patient": ("patient", "patient_id", "subject_id", "person_id", "pat_id", "mrn"),
-    "date": ("date", "note_date", "chart_date", "document_date", "report_date", "note_datetime", "chart_time"),
+             "section_text", "free_text", "narrative", "body", "content", "transcription", "текст"),
+    "id": ("id", "note_id", "document_id", "doc_id", "report_id", "record_id", "row_id", "номер"),
+    "patient": ("patient", "patient_id", "subject_id", "person_id", "pat_id", "mrn", "patient_number",
+                "patient_no", "hospital_number", "id пациента", "код пациента", "пациент"),
+    "date": ("date", "note_date", "chart_date", "document_date", "report_date", "note_datetime", "chart_time",
+             "visit_date", "encounter_date", "service_date", "date_of_service", "дата"),
     "section": ("section", "section_header", "section_name", "heading"),
 }  # fmt: skip
+NOTE_COLUMNS = Columns(_HEADINGS, ("text",), "Check the header, or choose with --text-column.")
 _JSON_KEY = re.compile(r'"([^"]{1,200})"\s*:')
 
 Item = Document | Failure
@@ -27,8 +30,7 @@ Item = Document | Failure
 def read_documents(
     sources: Sequence[str | Path],
     *,
-    text_column: str | None = None,
-    id_column: str | None = None,
+    chosen: Chosen | None = None,
     input_format: str | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[Item]:
@@ -36,11 +38,11 @@ def read_documents(
 
     Wrong options and empty folders raise InputError at once, before anything is read.
     """
-    return _NoteReader(note_columns(text_column, id_column), input_format, encoding).read(sources)
+    return _NoteReader(NOTE_COLUMNS.choosing(chosen or {}), input_format, encoding).read(sources)
 
 
 def notes_from_lines(lines: Iterable[str], name: str) -> Iterator[Item]:
-    return _NoteReader(note_columns(None, None), None, DEFAULT_ENCODING).read_json_lines(lines, name)
+    return _NoteReader(NOTE_COLUMNS, None, DEFAULT_ENCODING).read_json_lines(lines, name)
 
 
 class _NoteReader(SourceReader[Document]):
@@ -64,13 +66,6 @@ class _NoteReader(SourceReader[Document]):
     @cached_property
     def _keys(self) -> KeyReader:
         return KeyReader(self.columns)
-
-
-def note_columns(text_column: str | None, id_column: str | None) -> Columns:
-    chosen = {role: (heading,) for role, heading in (("text", text_column), ("id", id_column)) if heading}
-    options = "--text-column and --id-column" if id_column else "--text-column"
-    required = ("text", "id") if id_column else ("text",)
-    return Columns({**_HEADINGS, **chosen}, required, f"Check the header, or choose with {options}.")
 
 
 def documents_of(records: Iterable[Record], name: str) -> Iterator[Item]:

@@ -11,6 +11,7 @@ from clinsift.lang.characters import folded, visible, visible_places
 
 PART_II = "II"
 PART_I = tuple(f"I{letter}" for letter in "abcdefgh")
+UNREAD_COLUMNS = "unread"  # in `meta`: the headings of cells that may hold further causes
 
 _SEXES = {
     **dict.fromkeys(

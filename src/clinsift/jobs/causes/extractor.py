@@ -6,7 +6,7 @@ from typing import Any
 
 from clinsift.core import Annotated, Document, Mention, ModelError, Span
 from clinsift.jobs.causes import icd
-from clinsift.jobs.causes.certificate import PART_II, TextLine, age_of, is_stated, lines_of, sex_of
+from clinsift.jobs.causes.certificate import PART_II, UNREAD_COLUMNS, TextLine, age_of, is_stated, lines_of, sex_of
 from clinsift.jobs.causes.coder import Coder, Finding
 from clinsift.jobs.causes.context import in_context
 from clinsift.jobs.causes.naive_bayes import NaiveBayes
@@ -78,6 +78,8 @@ class Extractor:
         review += doubts_of_rules
         unread = (key for key, value in (("age", age), ("sex", sex)) if value is None and is_stated(document, key))
         review += [f"the {key} cannot be read, so the codes were not checked against it" for key in unread]
+        if columns := document.meta.get(UNREAD_COLUMNS):
+            review.append(f"a cause may stand in a column that was not read ({columns}): head it Ia to Id, or II")
         record = CodedCertificate(tuple(coded), underlying, bool(review), tuple(dict.fromkeys(review)))
         return Annotated(document, tuple(mentions), records=(record,), job="causes")
 

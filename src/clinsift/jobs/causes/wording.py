@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from clinsift.lang import Language
-from clinsift.lang.characters import visible
+from clinsift.lang.characters import visible, with_line_breaks
 from clinsift.lang.tokens import Tokens, tokenize
 from clinsift.lang.wrapping import NARROWEST
 from clinsift.terms.phrases import PhraseTable
@@ -133,6 +133,7 @@ class Wording:
 
 def on_one_line(text: str) -> str:
     """Return the text at the same offsets, with a semicolon for each line break, or a space if it only wraps."""
+    text = with_line_breaks(text)
     if "\n" not in text:
         return text
     lines, pieces = text.split("\n"), []

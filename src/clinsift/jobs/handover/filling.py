@@ -29,6 +29,7 @@ from clinsift.jobs.handover.records import (
 )
 from clinsift.jobs.handover.transcript import STOP, Vocabulary
 from clinsift.jobs.handover.values import check_doses, identity_entry, name_parents, text_entries
+from clinsift.lang.characters import EMPTY_BOX
 
 _HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
 _FEW_WORDS = 2  # a form with no more than "bed 2" shows whatever else was said
@@ -74,6 +75,7 @@ class _Sheet:
         self.vocabulary, self.form, self.gender_words = filler.vocabulary, filler.form, filler.gender_words
         self.reading, self.transcript, self.spans = reading, reading.transcript, spans
         self.corrections = {cue.first for cue in self.transcript.cues if cue.label == "correction"}
+        self.has_boxes = EMPTY_BOX.search(self.transcript.text) is not None
         self.mentions: list[Mention] = []
         self.mention_at: dict[tuple[str, int], int] = {}
         for span in spans:
@@ -122,6 +124,10 @@ class _Sheet:
         for entry in entries:
             if entry.first in others and entry.role in tags.PERSONAL and not entry.review:
                 entry.review.append("may be about someone else")
+            if self.has_boxes and any(
+                map(EMPTY_BOX.search, map(transcript.between, range(entry.first, entry.stop + 1)))
+            ):
+                entry.review.append("it stands beside an empty tick box")
         if status != LISTED and sum(entry.role == tags.ALLERGY for entry in entries) > len(allergies):
             status = UNKNOWN  # only the medication job saw an allergy
         return sorted((e for e in entries if e.role in self.form.by_role), key=lambda entry: entry.first), status

@@ -52,10 +52,16 @@ def follow_orders(scene: Scene, linked: Linked) -> None:
 
 
 def _take_from_earlier_drugs(scene: Scene, linked: Linked, drug: int, position: int) -> None:
-    """In "A 30 mg bd plus B 10 mg prn", A has a dose and a frequency of its own, and so shares neither of B's."""
-    label = scene.spans[position].label
+    """In "A 30 mg bd plus B 10 mg prn", A has a dose and a frequency of its own, and so shares neither of B's.
+
+    Nor does it share in "A was replaced by B 10 mg daily", where the two are no list.
+    """
+    label, words, norms = scene.spans[position].label, scene.note.language.words, scene.note.tokens.norms
+    gap = norms[scene.spans[drug - 1].stop : scene.spans[drug].first] if drug else []
+    is_apart = any(word.isalpha() and word not in words["joiners"] for word in gap) and "(" not in gap
     for earlier in scene.drugs_near(drug):
-        if earlier < drug and any(earlier < at < drug and scene.spans[at].label == label for at in linked[earlier]):
+        has_own = any(earlier < at < drug and scene.spans[at].label == label for at in linked[earlier])
+        if earlier < drug and (has_own or is_apart):
             linked[earlier].pop(position, None)
 
 

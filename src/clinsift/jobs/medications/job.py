@@ -10,7 +10,7 @@ from clinsift.jobs.medications import site
 from clinsift.jobs.medications.evaluation import compare_documents
 from clinsift.jobs.medications.extractor import METHODS, Extractor, Knowledge
 from clinsift.jobs.medications.gold import canonical, label_map
-from clinsift.jobs.medications.records import DRUG, LABELS
+from clinsift.jobs.medications.records import DRUG, LABELS, TAKING
 from clinsift.lang import Language, is_cyrillic
 from clinsift.lang.word_classes import WordClasses
 from clinsift.learn.gold import Gold, has_links, is_review, label_counts
@@ -40,7 +40,17 @@ def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | No
             f"(most often {left_out.most_common(1)[0][0]}). Keep one with --label OLD=NEW.",
             stacklevel=3,
         )
-    return [canonical(annotated, names) for annotated in gold]
+    standard = [canonical(annotated, names) for annotated in gold]
+    statuses = (
+        own.attributes.get("status") for annotated in standard for own in annotated.mentions if own.label == DRUG
+    )
+    if unknown := Counter(status for status in statuses if status and status not in TAKING):
+        warnings.warn(
+            f"Left out {unknown.total()} statuses that are not among: {', '.join(TAKING)} "
+            f"(most often {unknown.most_common(1)[0][0][:40]!r}).",
+            stacklevel=3,
+        )
+    return standard
 
 
 def train(

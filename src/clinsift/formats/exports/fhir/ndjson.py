@@ -21,7 +21,7 @@ from clinsift.formats.results import Results
 def write_fhir(results: Results, stream: TextIO, date_order: str | None) -> None:
     """A failed document, or a date that cannot be used, gives an OperationOutcome."""
     check_date_order(date_order)
-    undated = Counter[str]()
+    undated, anonymous = Counter[str](), 0
     with closing(Seen()) as seen:
         for result in results:
             if isinstance(result, Failure):
@@ -29,7 +29,13 @@ def write_fhir(results: Results, stream: TextIO, date_order: str | None) -> None
                 resources = [_outcome(source, "error", "processing", result.error)]
             else:
                 resources = _document(result, seen, date_order, undated)
+                anonymous += bool(resources) and not result.document.meta.get("patient")
             stream.writelines(json_line(pruned(resource)) for resource in resources)
+    if anonymous:
+        warnings.warn(
+            f"Documents exported without a patient: {anonymous:,}. If a table has one, name it with --patient-column.",
+            stacklevel=2,
+        )
     for fault, count in undated.items():
         warnings.warn(f"Documents exported without their date: {count:,}, because {fault}.", stacklevel=2)
 

@@ -91,7 +91,11 @@ class StepBuilder:
         elapsed = self.status == "current" and self.says("elapsed", before)
         # "Diltiazem 24 hr 180 mg" names a release form.
         in_name = piece.first == self.drug.stop and self.note.letters[piece.stop : piece.stop + 2] == "nu"
-        if not (
+        # "After 5 days" is no course, but "after 5 days of it" is.
+        is_wait = self.says("delays", lead[-1:]) or self.says("waits", lead[-1:])
+        if is_wait and not self.note.letters.startswith("I", piece.stop):
+            self.doubts += ["the change may come after a wait"] * (self.status == "changed")
+        elif not (
             elapsed
             or in_name
             or self._is_per_hours(piece.first - 1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage.arithmetic import to_dosage
 from clinsift.jobs.medications.dosage.builder import NEAR, StepBuilder
+from clinsift.jobs.medications.dosage.days import settle_weekdays
 from clinsift.jobs.medications.dosage.pieces import pieces_of
 from clinsift.jobs.medications.dosage.steps import Step, by_scheme, fill_gaps
 from clinsift.jobs.medications.names import Name
@@ -28,6 +29,8 @@ def read_regimen(note: Note, drug: TokenSpan, name: Name, status: str, attribute
         return Regimen((), (), doubts)
     builder = StepBuilder(note, drug, len(name.term.ingredients), status, doubts)
     steps = [part for step in builder.build(pieces) for part in by_scheme(step)]
+    if doubt := settle_weekdays(note, steps, pieces, status):
+        doubts.append(doubt)
     fill_gaps(steps)
     _qualify(builder, steps, pieces)
     current, previous = ([step for step in steps if step.superseded == old] for old in (False, True))
@@ -42,6 +45,7 @@ def _qualify(builder: StepBuilder, steps: list[Step], pieces: list[TokenSpan]) -
     first, stop = builder.note.sentence_bounds(pieces[-1].first)
     order = norms[max(min(builder.drug.first, pieces[0].first) - NEAR, first) : min(pieces[-1].stop + NEAR, stop)]
     pairs = list(pairwise(order))
+    joined = list(map("_".join, pairs))
     if steps and any(says("episode_leads", [lead]) and says("episodes", [episode]) for lead, episode in pairs):
         steps[-1].timing = replace(steps[-1].timing, as_needed=True)
     new_dose_stated = any(says("new_dose", norms[piece.first - 1 : piece.first]) for piece in pieces)
@@ -50,6 +54,6 @@ def _qualify(builder: StepBuilder, steps: list[Step], pieces: list[TokenSpan]) -
         builder.doubts.append("the dose is halved or doubled; the new dose is not stated")
     for step in steps:
         by_the_clock = step.timing.frequency is not None and step.timing.frequency.unit in ("h", "min")
-        step.open_daily = says("part_of_day", order) or (by_the_clock and says("limit", order))
-        step.both_sides = says("sides", list(map("_".join, pairs)))
+        step.open_daily = says("part_of_day", order) or (by_the_clock and says("limit", order + joined))
+        step.both_sides = says("sides", joined)
         step.superseded |= rescaled

@@ -1,5 +1,6 @@
 """Reading a note that is wrapped or in capitals as if it had been typed plainly."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +12,7 @@ from clinsift.lang.tokens import Tokens
 _VERB_REACH, _SENTENCE_REACH = 6, 40  # tokens
 _HEADING_WORDS = 3
 _ORDER_ENDS = "FPHwWzc"
+_NEXT_ORDER = re.compile(f"D(?<=[D_upfr{_ORDER_ENDS}]D)_*nu")
 _NO_DOSING = grammar.PLAIN + "DcMi"
 
 
@@ -40,6 +42,13 @@ def runs_on(language: Language, tokens: Tokens, letters: str, line: int, first: 
     # Someone who ends sentences with full stops has not ended this one.
     is_prose = "." in norms[first : first + _SENTENCE_REACH] and (sentence > line or ":" in norms[line:first])
     return is_prose and "D" not in letters[sentence:first] and letters[first - 1] != "c"
+
+
+def restore_breaks(tokens: Tokens, letters: str) -> None:
+    """Some exports put spaces for a line break: "Stop aspirin  Atenolol 50 mg daily"."""
+    for found in _NEXT_ORDER.finditer(letters):
+        if tokens.gaps[found.start()].startswith("  ") and tokens.words[found.start()][0].isupper():
+            tokens.gaps[found.start()] += "\n" * (not line_breaks(tokens.gaps[found.start()]))
 
 
 def continues_order(language: Language, tokens: Tokens, letters: str, token: int) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from clinsift.core import Document
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.hits import HitFinder
-from clinsift.jobs.medications.reading.layout import continues_order, recase, runs_on
+from clinsift.jobs.medications.reading.layout import continues_order, recase, restore_breaks, runs_on
 from clinsift.jobs.medications.reading.scan import Scanner
 from clinsift.jobs.medications.reading.sections import SectionFinder
 from clinsift.lang import Language
@@ -33,6 +33,7 @@ class NoteReader:
         if unwrap(tokens, self._language, partial(runs_on, self._language, tokens, scan.letters)):
             scan = self._scanner.scan(tokens)
         letters, values = scan
+        restore_breaks(tokens, letters)
         joined, drugs = ({found.start() for found in re.finditer(letter, letters)} for letter in (_CONTINUING, "D"))
         bounds = split_sentences(
             tokens,

@@ -50,6 +50,24 @@ def not_taken_up(sentence: Sentence, position: int, verdict: Verdict) -> Verdict
     return None
 
 
+def delayed(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
+    """Find "resume A 5 mg daily in 5 days" and "in 2 weeks, start A", but not "start A, recheck in 2 weeks"."""
+    if verdict.status not in ("started", "changed", *ENDING) or not verdict.cues:
+        return None
+    note, first = sentence.note, min(drug.first, verdict.cues[0].first)
+    stop = max(drug.stop, verdict.cues[-1].stop)
+    for hit in note.hits_within(sentence.first, sentence.stop):
+        if hit.label != "duration" or sentence.word(hit.first - 1) not in sentence.words["delays"]:
+            continue
+        between = sentence.loose(stop, hit.first - 1) if hit.first > stop else sentence.loose(hit.stop, first)
+        is_attached = not between or (hit.stop <= first and between == [","] and hit.first - 1 == sentence.first)
+        if is_attached and note.values.get(hit.stop - 1) not in ("h", "min"):
+            cues = (*verdict.cues, Hint(hit.first - 1, hit.stop, "later"))
+            status = "planned" if verdict.status == "started" else verdict.status
+            return Verdict(status, cues, "before", f"it is to be {verdict.status} at a later date")
+    return None
+
+
 def _denied_uptake(sentence: Sentence, negation: Hint) -> Hint | None:
     """The verb's object is a pronoun or is left out, unlike in "does not use tobacco"."""
     words = sentence.words
@@ -83,6 +101,10 @@ def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSp
         return None  # "Warfarin: no bleeding"
     else:
         verdict = Verdict.of(hint, "after" if sentence.all_of("auxiliaries", between) else "later")
+    if sentence.word(hint.stop + 1) in sentence.words["past_tense"] and sentence.word(hint.stop + 2) in ".,;)":
+        for late in within(sentence.before, hint.stop, hint.stop + 1):  # "отменен не был"
+            if late.role == "not":
+                return verdict.negated(late)
     for role, modify in (("not", verdict.negated), ("maybe", verdict.hedged)):
         if (modifier := sentence.shortly_before(hint, [role], 3)) and modifier.first >= drug.stop:
             return modify(modifier)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import TAKING
-from clinsift.jobs.medications.status.after import not_taken_up, trailing_verdicts
+from clinsift.jobs.medications.status.after import delayed, not_taken_up, trailing_verdicts
 from clinsift.jobs.medications.status.before import leading_verdict
 from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint, Sentence, Verdict, stronger, within
+from clinsift.jobs.medications.status.forms import on_form
 from clinsift.lang import Language
 
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
@@ -43,13 +44,20 @@ class StatusRules:
                 verdict = self._uncued(note, number, sentence, drug)
             verdict = _allergy_answered_no(sentence, drug, verdict) or verdict
             verdict = not_taken_up(sentence, position, verdict) or verdict
+            verdict = delayed(sentence, drug, verdict) or verdict
+            verdict = on_form(sentence, drug, verdict, self._cues) or verdict
             roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
             roles.update(">" + hint.role for hint in sentence.after if hint.first > drug.first)
             verdicts.append(verdict._replace(roles=tuple(roles)))
         open_ended = look_ahead and (TAKING[verdicts[-1].status] or verdicts[-1].status == "past")
         if open_ended and sentence.stop < len(note.tokens) and (ending := self._ending_in(note, number + 1)):
-            doubt = "the next sentence may concern another drug" if len(verdicts) > 1 else None
-            verdicts[-1] = Verdict(ending.role, (ending,), "next sentence", doubt)
+            is_plural = sentence.any_of("plural_subjects", note.tokens.norms[sentence.stop : ending.stop + 1])
+            doubt = "the next sentence may concern another drug" if len(verdicts) > 1 + is_plural else None
+            if ending.first == sentence.stop + 1 and note.tokens.norms[sentence.stop] in sentence.words["pronouns"]:
+                doubt = "the next sentence may be about something else"  # "It stopped", "They stopped by"
+            for position in range(len(verdicts)) if is_plural else (-1,):
+                if TAKING[verdicts[position].status] or verdicts[position].status == "past":
+                    verdicts[position] = Verdict(ending.role, (ending,), "next sentence", doubt)
         elif (
             open_ended
             and sentence.stop < len(note.tokens)
@@ -93,10 +101,11 @@ class StatusRules:
             if hint.role in ENDING:
                 sentence = Sentence(note, number, {}, self._cues)
                 lead, following = sentence.norms[first : hint.first], [sentence.word(hint.stop + i) for i in (0, 1)]
+                if is_plural := sentence.any_of("plural_subjects", lead[:1]):  # "Both drugs were stopped"
+                    lead = [sentence.norms[at] for at in range(first + 1, hint.first) if note.letters[at] != "M"]
                 plain = set(lead) <= sentence.words["auxiliaries"] | sentence.words["resumptive"]
-                refers_back = sentence.any_of("pronouns", lead + following) or (
-                    not lead and following[0] in sentence.words["no_object"] | {"."}
-                )
+                is_bare = not lead and following[0] in sentence.words["no_object"] | {"."}
+                refers_back = is_plural or is_bare or sentence.any_of("pronouns", lead + following)
                 if plain and refers_back and not any(cue.role in ("if", "not", "maybe") for cue in sentence.before):
                     return hint
         return None
@@ -151,7 +160,8 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
     companion = sentence.any_of("companions", lead[-1:]) and not sentence.any_of(
         "relative_pronouns", sentence.norms[relative.stop : relative.stop + 2]
     )
-    roles = {hint.role for hint in earlier[at:]}
+    whose = relative.stop if sentence.word(relative.stop) in sentence.words["of_patient"] else None
+    roles = {hint.role for hint in earlier[at:] if hint.first != whose}
     new_subject = not roles.isdisjoint(("patient", "informs")) or ";" in sentence.norms[relative.stop : drug.first]
     if drug.first - relative.stop > _FAR_SUBJECT:
         other = other._replace(doubt="it may be the patient who takes it")

@@ -1,0 +1,46 @@
+"""What a tick box, or the heading of a table's column, says about a drug."""
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.cues import ENDING, CueFinder, Hint, Sentence, Verdict
+from clinsift.lang.characters import EMPTY_BOX, TICKED_BOX
+
+_UNTICKED = "it stands beside an empty tick box"
+_MOST_ROWS = 60
+_BOX_REACH = 6  # characters
+
+
+def on_form(sentence: Sentence, drug: TokenSpan, verdict: Verdict, cues: CueFinder) -> Verdict | None:
+    """A box may belong to the words on either side, and a row's cells may be missing, so each answer is in doubt."""
+    tokens = sentence.note.tokens
+    if EMPTY_BOX.search(tokens.text, tokens.starts[sentence.first], tokens.ends[sentence.stop - 1]):
+        start = tokens.starts[drug.first]
+        lead = tokens.text[max(start - _BOX_REACH, 0) : start].rstrip()
+        if any(found.end() == len(lead) for found in EMPTY_BOX.finditer(lead)):
+            first = drug.first - (2 if lead[-1] == "]" else 1)
+            return Verdict("negated", (Hint(first, drug.first, "not"),), "before", _UNTICKED)
+        is_ticked = any(found.end() == len(lead) for found in TICKED_BOX.finditer(lead))
+        return None if is_ticked else verdict._replace(doubt=_UNTICKED)
+    if TAKING[verdict.status] and (roles := _roles_in_header(sentence, drug, cues)):
+        says_no = any(hint.role == "not" and "\t" in tokens.gaps[hint.first] for hint in sentence.before)
+        if not roles.isdisjoint((*ENDING, "negated")) or (says_no and not roles.isdisjoint(("current", "takes"))):
+            return verdict._replace(doubt="a column of its table may say that it is not taken")
+    return None
+
+
+def _roles_in_header(sentence: Sentence, drug: TokenSpan, cues: CueFinder) -> set[str]:
+    """The header is the nearest row above that names no drug."""
+    note, number = sentence.note, sentence.note.sentence_of(drug.first)
+    if not _is_row(note, number):
+        return set()
+    for above in range(number - 1, max(number - _MOST_ROWS, 0) - 1, -1):
+        first, stop = note.bounds[above : above + 2]
+        if "D" not in note.letters[first:stop]:
+            return {hint.role for hint in cues.find(note, "before", first, stop)} if _is_row(note, above) else set()
+    return set()
+
+
+def _is_row(note: Note, number: int) -> bool:
+    first, stop = note.bounds[number : number + 2]
+    return "\t" in "".join(note.tokens.gaps[first + 1 : stop])
