@@ -161,6 +161,7 @@ def test_each_language_learns_only_its_own_reviews():
         russian = clinsift.train("medications", mixed, lang="ru")
     assert (russian.manifest["lang"], russian.manifest["documents"]) == ("ru", 1)
     assert events(russian, "Принимает бырбыр утром.") == [("бырбыр", "current")]
+    assert events(russian, "She stopped her warfarin.") == [("warfarin", "stopped")]
     with pytest.warns(UserWarning, match=r"left out \(1 in ru\)"):
         anew = clinsift.train("medications", mixed, base="none")
     assert anew.manifest["documents"] == 2 and "adaptation" not in anew.manifest
@@ -322,3 +323,8 @@ def test_the_token_matrix_has_the_columns_that_crfsuite_gets():
     ]
     expected = [np.bincount(list(map(int, row)), minlength=5 * len(features)) for row in rows]
     np.testing.assert_array_equal(token_matrix(groups, texts, features).toarray(), expected)
+
+
+def test_a_status_that_we_do_not_know_is_reported():
+    with pytest.warns(UserWarning, match="Left out 1 statuses that are not among: .*'paused'"):
+        clinsift.evaluate("medications", [review("Pause [warfarin|drug paused] today.")])

@@ -173,3 +173,18 @@ def test_offsets_count_in_the_untouched_text(models, job, pieces):
         spans = found.get("spans", [(found["start"], found["end"])])
         assert " ".join(text[start:end] for start, end in spans) == found["text"]
         assert one_line(found["text"])
+
+
+@pytest.mark.parametrize("spelling", ["<br>", "<BR />\n", "\\.br\\", "\\n", "\\r\\n", "_x000D_\n", "_x000D_", "  "])
+def test_line_breaks_as_exports_spell_them(model, spelling):
+    text = spelling.join(["Stop aspirin", "Atenolol 50 mg daily", "Digoxin 125 mcg daily"])
+    result = model.extract(text)
+    found = [(event.status, str(event.daily_dose)) for event in result.records]
+    assert found == [("stopped", "None"), ("current", "50 mg"), ("current", "125 ug")]
+    assert all(text[mention.start : mention.end] == mention.text for mention in result.mentions)
+
+
+def test_a_handover_value_beside_an_empty_box_is_flagged():
+    (form,) = clinsift.load("handover").extract("Bed 2, Ann Lee, 70. Allergies: ☐ penicillin ☒ latex").records
+    penicillin = form.fields["PatientIntroduction_Allergy"][0]
+    assert (penicillin.value, penicillin.needs_review) == ("penicillin", True)

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clinsift import read_documents
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure, InputError
 from clinsift.files import workbook
-from clinsift.formats.reading.notes import read_documents
 
 NOTES = [Document("007", "aspirin, 81 mg\ndaily", meta={"patient": "p1"}), Document("8", "", meta={"patient": "p2"})]
 
@@ -108,7 +108,7 @@ def test_quotes_that_never_close_take_linear_time(tmp_path: Path) -> None:
 
 def test_options_and_default_ids(tmp_path: Path) -> None:
     content = "key,words\nk,5 µg\n".encode("cp1252")
-    options = {"text_column": "Words", "input_format": "csv", "encoding": "cp1252"}
+    options = {"text_column": "Words", "format": "csv", "encoding": "cp1252"}
     assert read(tmp_path / "a.dat", content, **options) == [Document("a.dat:1", "5 µg")]
     assert read(tmp_path / "a.dat", id_column="KEY", **options) == [Document("k", "5 µg")]
     assert "'other'" in read(tmp_path / "a.dat", id_column="other", **options)[0].error
@@ -185,3 +185,10 @@ def test_a_json_array_that_is_cut_short_says_so(tmp_path: Path) -> None:
 def test_a_piped_table(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"note_id;note_text\n007;a\n")))
     assert read(Path("-")) == [Document("007", "a")]
+
+
+def test_the_patient_and_date_columns_can_be_chosen(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Pt No;When;Текст\n007;2024-03-01;senna\n", encoding="utf-8")
+    (note,) = read(path, patient_column="pt no", date_column="when")
+    assert (note.text, note.meta) == ("senna", {"patient": "007", "date": "2024-03-01"})
+    assert "'MRN'" in read(path, patient_column="MRN")[0].error

@@ -2,6 +2,8 @@
 
 import pytest
 
+from clinsift.formats.medications.wording import regimen_text
+
 CASES = {
     "Nicotine patch 21 mg/24h daily": "21 mg, 1/d, -, 21 mg",
     "nicotine patch 21 mg/24h": "-, -, -, 21 mg",
@@ -187,3 +189,28 @@ def test_weekday_doses(model):
 
 def test_one_dose_of_the_day_is_not_the_schedule(model):
     assert model.extract("She often forgets her evening metformin.").records[0].dosage == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "is_flagged"),
+    [
+        ("Start apixaban 5 mg twice daily on Monday.", "5 mg twice daily", True),
+        ("Амоксициллин 500 мг 3 раза в день с понедельника.", "500 mg 3 times daily", True),
+        ("Stopped ramipril 5 mg daily on Tuesday.", "5 mg once daily", False),
+        ("Start methotrexate 15 mg on Mondays.", "15 mg once weekly on Mon", False),
+        ("Start methotrexate 15 mg weekly on Monday.", "15 mg once weekly on Mon", False),
+        ("Methotrexate 7.5 mg bid on Monday.", "7.5 mg twice weekly on Mon", True),
+        ("Resume warfarin 5 mg daily in 5 days.", "5 mg once daily", True),
+        ("Prednisone 20 mg daily, reduce to 10 mg daily after 5 days.", "10 mg once daily", True),
+        ("В связи с усилением болей принимает мелоксикам 15 мг утром.", "15 mg once daily in the morning", False),
+        ("Ибупрофен 400 мг 2 раза в день, не более 1200 мг в сутки.", "400 mg twice daily", False),
+    ],
+)
+def test_words_around_an_order_that_are_no_part_of_it(model, text, expected, is_flagged):
+    (event,) = model.extract(text).records
+    assert (regimen_text(event.dosage), event.needs_review) == (expected, is_flagged)
+
+
+def test_a_replaced_drug_shares_nothing_with_its_successor(model):
+    old, new = model.extract("Варфарин заменен на апиксабан 5 мг 2 раза в день.").records
+    assert (old.dosage, str(new.daily_dose)) == ((), "10 mg")

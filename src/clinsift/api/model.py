@@ -111,6 +111,11 @@ class Model:
         return (job.language_of(document) == "ru") != (own == "ru")
 
     @property
+    def own_part(self) -> Trained | None:
+        """None for a built-in model with no language set."""
+        return self._trained
+
+    @property
     def manifest(self) -> dict[str, Any]:
         return self.trained().manifest
 

@@ -145,7 +145,7 @@ def _base_part(steps: Job, base: Model, documents: Gold, lang: str | Language | 
     """A built-in base has a part for each language: take the one that is asked for, or that reads most documents."""
     code = get_language(lang).code if lang else _commonest_language(steps, documents)
     speaking = (annotated.document for annotated in documents if steps.language_of(annotated.document) == code)
-    part = base.trained(next(speaking, None))
+    part = base.own_part or base.trained(next(speaking, None))
     if lang and part.language.code != code:
         raise ModelError(f"The base model and the gold are not both in language {code}.")
     if part.manifest["method"] != "default":

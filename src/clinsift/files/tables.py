@@ -82,8 +82,9 @@ class Columns:
         return {role: positions[0] for role, positions in found.items()}
 
     def missing(self, place: str, roles: Sequence[str] = ()) -> InputError:
-        headings = " and ".join(repr(self.headings[role][0]) for role in roles or self.required)
-        return InputError(f"{place}: found no column or key named {headings}. {self.advice}")
+        headings = [repr(self.headings[role][0]) for role in roles or self.required]
+        wanted = "column or key named" if len(headings) == 1 else "header with all of"
+        return InputError(f"{place}: found no {wanted} {', '.join(headings)}. {self.advice}")
 
     def find_header(self, rows: Sequence[Row]) -> tuple[tuple[int, bool], int] | None:
         """Return the rank and index of the row most like a header. A title such as "Notes" ranks below a real one."""

@@ -124,9 +124,8 @@ class _Sheet:
         for entry in entries:
             if entry.first in others and entry.role in tags.PERSONAL and not entry.review:
                 entry.review.append("may be about someone else")
-            if self.has_boxes and any(
-                map(EMPTY_BOX.search, map(transcript.between, range(entry.first, entry.stop + 1)))
-            ):
+            gaps = map(transcript.between, range(entry.first, entry.stop + 1))
+            if self.has_boxes and any(map(EMPTY_BOX.search, gaps)):
                 entry.review.append("it stands beside an empty tick box")
         if status != LISTED and sum(entry.role == tags.ALLERGY for entry in entries) > len(allergies):
             status = UNKNOWN  # only the medication job saw an allergy
