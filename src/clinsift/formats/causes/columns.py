@@ -58,7 +58,8 @@ class CertificateColumns(Columns):
         numbers_parts = any(map(_NUMBERED_I.fullmatch, keys))  # beside COD_1A, COD_2 is part II and not line b
         for position, (heading, key) in enumerate(zip(header, keys, strict=True)):
             is_part2 = numbers_parts and _NUMBERED_II.fullmatch(key)
-            line = None if is_part2 or key in ("code", "partie") else _PART_I_LINE.fullmatch(key)  # neither is line e
+            is_word = key.endswith(("code", "partie"))  # neither is line e
+            line = None if is_part2 or is_word else _PART_I_LINE.fullmatch(key)
             if key == "id" and found.get(PART_I[2]) != [position - 1] and not (heading == "Id" and is_spelt_apart):
                 continue
             if line and position not in named_first:
