@@ -173,7 +173,9 @@ def test_a_dose_and_its_medicine_do_not_part_unnoticed(review):
     session = review(WARD, "handover")
     session.edit("Dosage", value="200 mg twice a day")
     assert "changed in another field" in session.findings[session.at("Medicines")].doubts[0]
-    session.edit("Medicines", dosage="200 mg twice daily")
+    assert session.findings[session.at("Medicines")].detail == "200 mg twice daily"
+    session.edit("Medicines", dosage="300 mg twice daily")
+    assert session.findings[session.at("Dosage")].value == "300 mg twice daily"
     assert not any(session.findings[session.at(words)].doubts for words in ("Medicines", "Dosage"))
 
 

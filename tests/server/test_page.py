@@ -171,6 +171,26 @@ def test_handover_from_paste_to_export(open_tab):
     assert (ada["Age"], ada["Allergies"], tom["Allergies"]) == ("17", "", "kiwi")
 
 
+@pytest.mark.parametrize(
+    ("pasted", "expected"),
+    [
+        ("Ia Pneumonia\r\nI (b) Stroke\nII: Gout\nAsthma\n", ["Pneumonia", "Stroke", "", "", "Gout, Asthma"]),
+        ("C. diff colitis\n\nStroke", ["C. diff colitis", "Stroke", "", "", ""]),
+    ],
+)
+def test_a_pasted_certificate_goes_into_its_lines(open_tab, pasted, expected):
+    ann = open_tab("Ann")
+    ann.press("3", "n")
+    paste = """(input, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text", text);
+        input.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }"""
+    ann.page.locator("dialog [name=Ia]").evaluate(paste, pasted)
+    boxes = (ann.page.locator(f"dialog [name={line}]") for line in ("Ia", "Ib", "Ic", "Id", "II"))
+    assert [box.input_value() for box in boxes] == expected
+
+
 def test_causes_from_paste_to_export(open_tab):
     ann = open_tab("Ann")
     ann.press("3", "n")

@@ -111,7 +111,11 @@ class HandoverSheet:
             raise InputError("The value is empty. Delete it instead.")
         mentions = tuple(replace(mention, label=tag) for mention in row.mentions)
         edited = _Row(self._patient(changed.get("patient", str(row.patient))), tag, value, mentions)
-        return self._with(finding, edited, self._twins(self._rows[finding]) if changed.keys() != {"status"} else ())
+        twins = self._twins(self._rows[finding]) if changed.keys() != {"status"} else []
+        if len(twins) == 1 and (twin := self._following(twins[0], changed)):
+            rows = [edited if at == finding else twin if own == twins[0] else own for at, own in enumerate(self._rows)]
+            return self._filled([*self._result.records], rows)
+        return self._with(finding, edited, twins)
 
     def delete(self, finding: int) -> Handover:
         row = self._rows[finding]
@@ -233,13 +237,25 @@ class HandoverSheet:
                 return own.value.about
             return own.value.medication.drug if own.value and own.value.medication else None
 
-        if not (name := medicine_of(row)) or (row.value and _TWIN_CHANGED in row.value.review):
+        if not (name := medicine_of(row)):
             return []
         return [
             own for own in self._rows if own.patient == row.patient and own.tag != row.tag and medicine_of(own) == name
         ]
 
+    def _following(self, twin: _Row, changed: Values) -> _Row | None:
+        """Give a typed dose to its twin. A medicine is then in doubt, since the field may hold only part of it."""
+        value = twin.value
+        if value and value.medication and changed.keys() == {"value"}:
+            dosed = self._edited_medicine(value, {"dosage": changed["value"]}, twin.mentions[0])
+            return _doubted(twin, replace(dosed, review=(*value.review, *dosed.review)))
+        if value and not value.medication and changed.keys() == {"dosage"} and changed["dosage"].strip():
+            return twin._replace(value=replace(value, value=changed["dosage"].strip()))
+        return None
+
     def _with(self, finding: int, row: _Row | None, doubted: Sequence[_Row] = ()) -> Handover:
+        old = self._rows[finding].value
+        doubted = () if old and _TWIN_CHANGED in old.review else doubted  # this change answers that of its twin
         rows = [_doubted(own, own.value) if own.value and own in doubted else own for own in self._rows]
         rows[finding : finding + 1] = [row] if row else []
         return self._filled([*self._result.records], rows)

@@ -5,6 +5,7 @@ import { $, $$, element, plural, say } from "./dom.js";
 import { ask, choiceField, labelled, textField } from "./forms.js";
 
 const MAX_FILE_BYTES = 37_000_000; // what fits in a request as base64
+const LINE_LABEL = /^\s*(?:(?:part )?(II|2(?=[.):]))[.):]?|(?:[I1][ .]?\(?|\(?(?=.[):]))([a-d])[.):]?)\s/i;
 const PART_I = ["Ia", "Ib", "Ic", "Id"];
 const ENCODINGS = { "utf-8-sig": "UTF-8", cp1252: "Windows, Western", cp1251: "Windows, Cyrillic", "utf-16": "UTF-16" };
 const FORMATS = {
@@ -31,6 +32,7 @@ export async function addDocuments(job, show) {
   const text = isCertificate
     ? [...PART_I.map((line, at) => textField(line, at ? `${line}, due to` : "Ia, the direct cause")), textField("II", "II, other conditions")]
     : [labelled("Paste the text (Ctrl+Enter adds it)", element("textarea", { name: "text", rows: 9 }))];
+  if (isCertificate) spreadPastedLines(text.map((field) => field.querySelector("input")));
   const person = isCertificate ? [textField("age", "Age"), textField("sex", "Sex")] : [];
   const facts = [textField("id", "Document id"), textField("patient", "Patient id"), textField("date", isCertificate ? "Date of death" : "Date", "", { placeholder: "YYYY-MM-DD" })];
   const upload = [
@@ -68,6 +70,26 @@ export async function addDocuments(job, show) {
   for (const input of typed) input.value = drafts[job]?.[input.name] ?? "";
   const isAdded = await ask(`Add ${{ medications: "notes", handover: "handovers", causes: "certificates" }[job]}`, fields, { submit, verb: "Add" });
   drafts[job] = isAdded ? null : Object.fromEntries(typed.map((input) => [input.name, input.value]));
+}
+
+/** A one-line box would run a pasted certificate together, so each line goes to the box that it names, or to the next. */
+function spreadPastedLines(inputs) {
+  inputs.forEach((input, at) => {
+    input.onpaste = (event) => {
+      const lines = event.clipboardData.getData("text").split(/[\r\n]+/).filter((line) => line.trim());
+      if (lines.length < 2) return;
+      event.preventDefault();
+      let next = at;
+      for (const line of lines) {
+        const [label, second, letter] = LINE_LABEL.exec(line) ?? [""];
+        const named = second ? inputs.length - 1 : "abcd".indexOf(letter?.toLowerCase());
+        const last = next === inputs.length ? next - 1 : inputs.length - 2; // only a label leads into part II
+        const place = named >= 0 ? named : Math.min(next, Math.max(last, at));
+        inputs[place].value = [inputs[place].value, line.slice(label.length).trim()].filter(Boolean).join(", ");
+        next = place + 1;
+      }
+    };
+  });
 }
 
 function base64(file) {

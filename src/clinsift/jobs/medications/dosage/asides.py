@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.note import Note
 from clinsift.lang import Language
 
 # A word list each, with how many words its cue may stand before the number.
@@ -16,3 +18,15 @@ def asides(language: Language, lead: Sequence[str]) -> set[str]:
     # A limit may be a pair of words: alone, Russian "more" has the stem of "pain".
     pairs = map("_".join, pairwise(lead[-_REACH[LIMIT] - 1 :]))
     return kinds if language.words[LIMIT].isdisjoint(pairs) else kinds | {LIMIT}
+
+
+def is_offset(note: Note, length: TokenSpan) -> bool:
+    """Whether a length of time places a dose, as in "48 hours after contrast", unlike in "5 days after meals"."""
+    if note.language.words["offsets"].isdisjoint(note.tokens.norms[length.stop : length.stop + 1]):
+        return False
+    is_course = note.letters[max(length.first - 4, 0) : length.first].rstrip("_").endswith(("x", "t"))  # "for", "x"
+    return not is_course and (note.values.get(length.stop - 1) in ("min", "h") or not is_by_meal(note, length))
+
+
+def is_by_meal(note: Note, length: TokenSpan) -> bool:
+    return not {"W", "w"}.isdisjoint(note.letters[length.stop : length.stop + 2])

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage import values
 from clinsift.jobs.medications.dosage.arithmetic import MOST_UNITS_PER_INTAKE, rivals
-from clinsift.jobs.medications.dosage.asides import LIMIT, NUMBERED, SUPPLY, asides
+from clinsift.jobs.medications.dosage.asides import LIMIT, NUMBERED, SUPPLY, asides, is_offset
 from clinsift.jobs.medications.dosage.steps import Step
 from clinsift.jobs.medications.dosage.values import Amount, Timing
 from clinsift.jobs.medications.note import Note
@@ -58,7 +58,8 @@ class StepBuilder:
             self._add_duration(piece, lead)
         else:
             (self._add_frequency if piece.label == "frequency" else self._add_dose)(piece, lead)
-            if self.says("alternating", lead):
+            excepts_drug = self.says("exceptions", self._norms[max(self.drug.first - 2, 0) : self.drug.first])
+            if self.says("alternating", lead) and not excepts_drug:
                 self.doubts.append("the dose varies from day to day")
 
     def _is_aside(self, piece: TokenSpan, lead: list[str]) -> bool:
@@ -67,6 +68,12 @@ class StepBuilder:
         kinds = asides(self.note.language, lead)
         if LIMIT in kinds or (bare and SUPPLY in kinds):
             return True
+        if (
+            self.status == "current"
+            and "d" in self.note.letters[piece.first : piece.stop]
+            and self.says("stop_orders", lead)
+        ):
+            return True  # "omit on Sundays"
         if piece.label in ("frequency", "duration"):
             return piece.first - self._aside_end <= 1
         changed, changing = self.status == "changed", self.says("change", lead)
@@ -92,7 +99,7 @@ class StepBuilder:
         # "Diltiazem 24 hr 180 mg" names a release form.
         in_name = piece.first == self.drug.stop and self.note.letters[piece.stop : piece.stop + 2] == "nu"
         # "After 5 days" is no course, but "after 5 days of it" is.
-        is_wait = self.says("delays", lead[-1:]) or self.says("waits", lead[-1:])
+        is_wait = self.says("delays", lead[-1:]) or self.says("waits", lead[-1:]) or is_offset(self.note, piece)
         if is_wait and not self.note.letters.startswith("I", piece.stop):
             self.doubts += ["the change may come after a wait"] * (self.status == "changed")
         elif not (

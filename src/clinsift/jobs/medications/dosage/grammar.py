@@ -11,7 +11,7 @@ LETTERS = {
     "unit": "u", "basis": "k", "lab_unit": "b", "form": "f", "route": "r",
     "frequency": "F", "unclear_frequency": "U", "times": "t", "count_times": "T", "every": "e", "other": "O",
     "period": "p", "cycle": "y", "daily": "P", "periodic": "H", "when": "w", "clock": "A", "colon": "C",
-    "meals": "W", "weekday": "d", "other_days": "Q",
+    "meals": "W", "weekday": "d", "short_weekday": "q", "other_days": "Q",
     "as_needed": "z", "single": "S", "divided": "v", "open_ended": "L",
     "article": "a", "per": "E", "slash": "s", "range": "g", "or": "o", "and": "j", "lead": "i", "for": "x", "of": "I",
     "number_ending": "X", "number_sign": "G", "except": "R",

@@ -48,6 +48,9 @@ def _qualify(builder: StepBuilder, steps: list[Step], pieces: list[TokenSpan]) -
     joined = list(map("_".join, pairs))
     if steps and any(says("episode_leads", [lead]) and says("episodes", [episode]) for lead, episode in pairs):
         steps[-1].timing = replace(steps[-1].timing, as_needed=True)
+    following = [word for word in norms[pieces[-1].stop : min(pieces[-1].stop + 2, stop)] if word.isalpha()][:1]
+    if says("alternating", following) and says("exceptions", following):
+        builder.doubts.append("some days are excepted")
     new_dose_stated = any(says("new_dose", norms[piece.first - 1 : piece.first]) for piece in pieces)
     rescaled = builder.status == "changed" and says("scaling", order) and not new_dose_stated
     if rescaled:

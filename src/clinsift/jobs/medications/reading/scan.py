@@ -13,6 +13,7 @@ from clinsift.terms.term import Term
 
 _YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,][05]00")
+_DATE = re.compile(rf"[0-3]?\d([./-])[0-3]?\d\1(?:{_YEAR.pattern})")
 _CLOCK = re.compile(r"([01]?\d|2[0-3])\.([03]0)")
 
 
@@ -46,6 +47,7 @@ class Scanner:
         self._settle_numbers(tokens, spelling, letters, values)
         spelling = "".join(letters)
         self._settle_timing_words(tokens, spelling, letters, values)
+        _settle_dates(tokens, spelling, letters)
         _mark_defined_abbreviations(tokens, spelling, letters, values)
         if self._language.decimal_comma:
             _settle_decimals(tokens, spelling, letters, values)
@@ -82,6 +84,8 @@ class Scanner:
                 )
                 if values.get(i + 1) in ("g", "a") or ((dated or spanned) and "u" not in spelling[i + 1 : i + 4]):
                     letters[i] = grammar.PLAIN
+            elif len(word) > len("1.1.20") and _DATE.fullmatch(word):
+                letters[i] = grammar.PLAIN
             elif comma and _THOUSANDS.fullmatch(word) and following == "u" and values[i + 1] not in ("g", "mL"):
                 values[i] = re.sub("[.,]", "", word)
             elif len(word) == 3 and word.isdecimal() and i and spelling[i - 1] == "n" and len(norms[i - 1]) <= 3:
@@ -115,6 +119,16 @@ class Scanner:
                     letters[i] = grammar.PLAIN
             elif f"{norms[i - 1]}_{norms[i]}" in words["not_timing"]:
                 letters[i] = grammar.PLAIN
+
+
+def _settle_dates(tokens: Tokens, spelling: str, letters: list[str]) -> None:
+    """A full date is no dose, and a weekday that is also an ordinary abbreviation counts only beside another."""
+    for found in re.finditer("nsnsn|ngngn", spelling):
+        if _DATE.fullmatch(tokens.text_of(*found.span())) and spelling[found.end() : found.end() + 1] != "u":
+            letters[found.start() : found.end()] = grammar.PLAIN * len(found[0])
+    for found in re.finditer("q", spelling):
+        at = found.start()
+        letters[at] = "d" if "d" in spelling[max(at - 3, 0) : at + 4] else grammar.PLAIN
 
 
 def _settle_decimals(tokens: Tokens, spelling: str, letters: list[str], values: dict[int, Any]) -> None:

@@ -1,7 +1,5 @@
 """Cues that follow a drug: "aspirin was stopped", "Insulin: none"."""
 
-from itertools import takewhile
-
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, stronger, within
@@ -36,58 +34,14 @@ def looks_back(sentence: Sentence, hint: Hint, previous: TokenSpan, following: T
     )
 
 
-def not_taken_up(sentence: Sentence, position: int, verdict: Verdict) -> Verdict | None:
-    """Find "prescribed A but never collected it". A drug that was current may only have been left out once."""
-    if verdict.status not in ("current", "started", "past") or verdict.missed_doses:
-        return None
-    stop = sentence.drugs[position + 1].first if position + 1 < len(sentence.drugs) else sentence.stop
-    for hint in within(sentence.before, sentence.drugs[position].stop, stop):
-        if hint.role == "not" and (denial := _denied_uptake(sentence, hint)):
-            doubt = "the note may say that it was not taken"
-            if verdict.status == "started":
-                return Verdict("negated", (*verdict.cues, denial), "later", doubt)
-            return verdict._replace(doubt=doubt)
-    return None
-
-
-def delayed(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
-    """Find "resume A 5 mg daily in 5 days" and "in 2 weeks, start A", but not "start A, recheck in 2 weeks"."""
-    if verdict.status not in ("started", "changed", *ENDING) or not verdict.cues:
-        return None
-    note, first = sentence.note, min(drug.first, verdict.cues[0].first)
-    stop = max(drug.stop, verdict.cues[-1].stop)
-    for hit in note.hits_within(sentence.first, sentence.stop):
-        if hit.label != "duration" or sentence.word(hit.first - 1) not in sentence.words["delays"]:
-            continue
-        between = sentence.loose(stop, hit.first - 1) if hit.first > stop else sentence.loose(hit.stop, first)
-        is_attached = not between or (hit.stop <= first and between == [","] and hit.first - 1 == sentence.first)
-        if is_attached and note.values.get(hit.stop - 1) not in ("h", "min"):
-            cues = (*verdict.cues, Hint(hit.first - 1, hit.stop, "later"))
-            status = "planned" if verdict.status == "started" else verdict.status
-            return Verdict(status, cues, "before", f"it is to be {verdict.status} at a later date")
-    return None
-
-
-def _denied_uptake(sentence: Sentence, negation: Hint) -> Hint | None:
-    """The verb's object is a pronoun or is left out, unlike in "does not use tobacco"."""
-    words = sentence.words
-    verbs = [at for at in range(negation.stop, negation.stop + 3) if sentence.word(at) in words["uptake_verbs"]]
-    if not verbs or not sentence.all_of("auxiliaries", sentence.norms[negation.stop : verbs[0]]):
-        return None
-    before = reversed(sentence.norms[sentence.first : negation.first])
-    lead = takewhile(lambda word: word not in words["clause_joints"], before)
-    following = sentence.word(verbs[-1] + 1)
-    is_bare = following in ".,;)" and all(word in words["auxiliaries"] or word in words["resumptive"] for word in lead)
-    return Hint(negation.first, verbs[-1] + 1, "not") if is_bare or following in words["object_pronouns"] else None
-
-
 def _verdict(sentence: Sentence, drug: TokenSpan, hint: Hint, following: TokenSpan | None) -> Verdict | None:
     if not _attaches(sentence, drug, hint) or (hint.role in ENDING and _is_parameter(sentence, hint)):
         return None
     between = sentence.loose(drug.stop, hint.first)
     if hint.role in ENDING and sentence.any_of("until", between):
         return None  # "until stopped"
-    if hint.role == "past" and between[-1:] in ([","], ["("]) and sentence.word(hint.stop)[0].isdigit():
+    is_earlier = hint.role == "past" and sentence.word(hint.first) not in sentence.words["completions"]
+    if is_earlier and between[-1:] in ([","], ["("]) and sentence.word(hint.stop)[0].isdigit():
         return None  # "20 mg, previously 10 mg"
     if hint.role == "past" and _says_how(sentence, drug, hint):
         return Verdict("current", (hint,), "listed")
@@ -121,7 +75,7 @@ def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
         return False
     if hint.role == "resumed":
         return True
-    if hint.role in (*ENDING, "negated", "changed"):
+    if hint.role in (*ENDING, "negated", "changed") or sentence.word(hint.first) in sentence.words["completions"]:
         return between[-1] in sentence.words["resumptive"] or sentence.word(hint.first - 1) in ",-(|"
     return hint.role in ("past", "started", "current") and sentence.all_of("resumptive", between[-2:])
 

@@ -16,7 +16,8 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
     hints = within(sentence.before, previous.stop if previous else sentence.first, drug.first)
     if breaks := [index for index, hint in enumerate(hints) if hint.role == "break"]:
         hints, carried, earlier = hints[breaks[-1] + 1 :], None, hints[: breaks[-1] + 1]
-        if not hints and (excepted := _excepted(sentence, earlier)):
+        is_bare = not any(hint.role in VERBS or hint.role in ("not", "maybe") for hint in hints)
+        if is_bare and (excepted := _excepted(sentence, earlier)):
             return excepted
     if previous:
         hints = [hint for hint in hints if not looks_back(sentence, hint, previous, drug)]
@@ -29,6 +30,8 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
         and (carried.status, direction) in (("stopped", "towards"), ("started", "from"))
     ):
         return carried._replace(status="started" if direction == "towards" else "stopped")
+    if carried and direction == "towards" and _is_substitute_for(sentence, carried.cues, hints[-1]):
+        return carried._replace(status="stopped")
     if carried and carried.rule == "conditional" and carried.cues[-1].role == "switch" and direction == "towards":
         return Verdict("planned", carried.cues, "before")
     hints = [hint for hint in hints if hint.role in VERBS or hint.role in ("not", "maybe")]
@@ -131,11 +134,15 @@ def _has_own_object(sentence: Sentence, cue: Hint, drug: TokenSpan) -> bool:
 def _switched(sentence: Sentence, drug: TokenSpan, cue: Hint, towards: bool) -> Verdict:
     if towards or sentence.word(cue.stop - 1) in "→>":
         return Verdict("started", (cue,), "switch")
-    replaced = any(
-        hint.role == "towards" and any(0 <= other.first - hint.stop <= 3 for other in sentence.drugs)
-        for hint in within(sentence.before, drug.stop, sentence.stop)
-    )
-    return Verdict("stopped", (cue,), "switch") if replaced else Verdict("changed", (cue,), "before")
+    for hint in within(sentence.before, drug.stop, sentence.stop):
+        if hint.role == "towards" and any(0 <= other.first - hint.stop <= 3 for other in sentence.drugs):
+            return Verdict("started" if _is_substitute_for(sentence, (cue,), hint) else "stopped", (cue,), "switch")
+    return Verdict("changed", (cue,), "before")
+
+
+def _is_substitute_for(sentence: Sentence, cues: tuple[Hint, ...], towards: Hint) -> bool:
+    verbs = (sentence.word(cue.first) for cue in cues if cue.role == "switch")
+    return sentence.any_of("substituting", verbs) and sentence.word(towards.first) in sentence.words["ruled_out"]
 
 
 def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carried: Verdict) -> Verdict | None:

@@ -7,6 +7,7 @@ from clinsift.jobs.medications.status.cues import ENDING, CueFinder, Hint, Sente
 from clinsift.lang.characters import EMPTY_BOX, TICKED_BOX
 
 _UNTICKED = "it stands beside an empty tick box"
+_COLUMN = "a column of its table may say that it is not taken"
 _MOST_ROWS = 60
 _BOX_REACH = 6  # characters
 
@@ -22,23 +23,27 @@ def on_form(sentence: Sentence, drug: TokenSpan, verdict: Verdict, cues: CueFind
             return Verdict("negated", (Hint(first, drug.first, "not"),), "before", _UNTICKED)
         is_ticked = any(found.end() == len(lead) for found in TICKED_BOX.finditer(lead))
         return None if is_ticked else verdict._replace(doubt=_UNTICKED)
-    if TAKING[verdict.status] and (roles := _roles_in_header(sentence, drug, cues)):
+    if TAKING[verdict.status] and (header := _header(sentence, drug)):
+        roles = {hint.role for hint in cues.find(sentence.note, "before", *header)}
+        is_final = sentence.any_of("final_lists", sentence.norms[slice(*header)])
+        if is_final and tokens.norms[sentence.stop - 1] in sentence.words["empty_cells"]:
+            return verdict._replace(doubt=_COLUMN)
         says_no = any(hint.role == "not" and "\t" in tokens.gaps[hint.first] for hint in sentence.before)
         if not roles.isdisjoint((*ENDING, "negated")) or (says_no and not roles.isdisjoint(("current", "takes"))):
-            return verdict._replace(doubt="a column of its table may say that it is not taken")
+            return verdict._replace(doubt=_COLUMN)
     return None
 
 
-def _roles_in_header(sentence: Sentence, drug: TokenSpan, cues: CueFinder) -> set[str]:
+def _header(sentence: Sentence, drug: TokenSpan) -> tuple[int, int] | None:
     """The header is the nearest row above that names no drug."""
     note, number = sentence.note, sentence.note.sentence_of(drug.first)
     if not _is_row(note, number):
-        return set()
+        return None
     for above in range(number - 1, max(number - _MOST_ROWS, 0) - 1, -1):
         first, stop = note.bounds[above : above + 2]
         if "D" not in note.letters[first:stop]:
-            return {hint.role for hint in cues.find(note, "before", first, stop)} if _is_row(note, above) else set()
-    return set()
+            return (first, stop) if _is_row(note, above) else None
+    return None
 
 
 def _is_row(note: Note, number: int) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import TAKING
-from clinsift.jobs.medications.status.after import delayed, not_taken_up, trailing_verdicts
+from clinsift.jobs.medications.status.after import trailing_verdicts
 from clinsift.jobs.medications.status.before import leading_verdict
 from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint, Sentence, Verdict, stronger, within
 from clinsift.jobs.medications.status.forms import on_form
+from clinsift.jobs.medications.status.undone import not_taken_up, put_off
 from clinsift.lang import Language
 
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
@@ -43,31 +44,33 @@ class StatusRules:
             ):
                 verdict = self._uncued(note, number, sentence, drug)
             verdict = _allergy_answered_no(sentence, drug, verdict) or verdict
-            verdict = not_taken_up(sentence, position, verdict) or verdict
-            verdict = delayed(sentence, drug, verdict) or verdict
+            stop = sentence.drugs[position + 1].first if position + 1 < len(drugs) else sentence.stop
+            verdict = not_taken_up(sentence, drug.stop, stop, verdict) or verdict
+            verdict = put_off(sentence, drug, verdict) or verdict
             verdict = on_form(sentence, drug, verdict, self._cues) or verdict
             roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
             roles.update(">" + hint.role for hint in sentence.after if hint.first > drug.first)
             verdicts.append(verdict._replace(roles=tuple(roles)))
-        open_ended = look_ahead and (TAKING[verdicts[-1].status] or verdicts[-1].status == "past")
-        if open_ended and sentence.stop < len(note.tokens) and (ending := self._ending_in(note, number + 1)):
-            is_plural = sentence.any_of("plural_subjects", note.tokens.norms[sentence.stop : ending.stop + 1])
-            doubt = "the next sentence may concern another drug" if len(verdicts) > 1 + is_plural else None
-            if ending.first == sentence.stop + 1 and note.tokens.norms[sentence.stop] in sentence.words["pronouns"]:
-                doubt = "the next sentence may be about something else"  # "It stopped", "They stopped by"
-            for position in range(len(verdicts)) if is_plural else (-1,):
-                if TAKING[verdicts[position].status] or verdicts[position].status == "past":
-                    verdicts[position] = Verdict(ending.role, (ending,), "next sentence", doubt)
-        elif (
-            open_ended
-            and sentence.stop < len(note.tokens)
-            and verdicts[-1].status == "current"
-            and (change := self._change_in(note, number + 1))
-        ):
-            verdicts[-1] = verdicts[-1]._replace(
-                doubt="the next sentence changes a dose", cues=(*verdicts[-1].cues, change)
-            )
+        if look_ahead and _is_open(verdicts[-1]) and sentence.stop < len(note.tokens):
+            return self._after_next_sentence(note, number + 1, verdicts)
         return verdicts
+
+    def _after_next_sentence(self, note: Note, number: int, verdicts: list[Verdict]) -> list[Verdict]:
+        """Revise the verdicts by sentence `number`, which names no drug."""
+        norms, words, (first, stop) = note.tokens.norms, note.language.words, note.bounds[number : number + 2]
+        *others, last = verdicts
+        if ending := self._ending_in(note, number):
+            is_plural = not words["plural_subjects"].isdisjoint(norms[first : ending.stop + 1])
+            doubt = "the next sentence may concern another drug" if len(others) > is_plural else None
+            if ending.first == first + 1 and norms[first] in words["pronouns"]:
+                doubt = "the next sentence may be about something else"  # "It stopped", "They stopped by"
+            ended = Verdict(ending.role, (ending,), "next sentence", doubt)
+            return [*(ended if is_plural and _is_open(other) else other for other in others), ended]
+        if last.status == "current" and (change := self._change_in(note, number)):
+            last = last._replace(doubt="the next sentence changes a dose", cues=(*last.cues, change))
+        elif not words["uptake_verbs"].isdisjoint(norms[first : min(stop, first + 6)]):
+            last = not_taken_up(Sentence(note, number, {}, self._cues), first, first + 4, last) or last
+        return [*others, last]
 
     def _uncued(self, note: Note, number: int, sentence: Sentence, drug: TokenSpan) -> Verdict:
         """The heading decides. Failing that, an order or a list item with no other words is current."""
@@ -118,6 +121,10 @@ class StatusRules:
         hints = self._cues.find(note, "before", first, min(stop, first + 8))
         hedged = any(hint.role in ("if", "not", "maybe") for hint in self._cues.find(note, "before", first, stop))
         return None if hedged else next((hint for hint in hints if hint.role == "changed"), None)
+
+
+def _is_open(verdict: Verdict) -> bool:
+    return bool(TAKING[verdict.status]) or verdict.status == "past"
 
 
 def _denied_allergy(sentence: Sentence, leading: Verdict | None, trailing: Verdict | None) -> Verdict | None:

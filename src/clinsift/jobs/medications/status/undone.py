@@ -1,0 +1,90 @@
+"""Orders that have not been carried out: put off to a later day, or never taken up."""
+
+import re
+from itertools import takewhile
+
+from clinsift.features.pairs import TokenSpan
+from clinsift.jobs.medications.dosage.asides import is_by_meal, is_offset
+from clinsift.jobs.medications.status.cues import ENDING, Hint, Sentence, Verdict, within
+
+_NOT_TAKEN = "the note may say that it was not taken"
+_DATE = re.compile(r"\b[0-3]?\d(?:/[0-3]?\d\b|([.-])[0-3]?\d\1\d\d)")
+_DATE_REACH = 5  # tokens
+
+
+def not_taken_up(sentence: Sentence, first: int, stop: int, verdict: Verdict) -> Verdict | None:
+    """Find "but never collected it" in a token range. A drug that was current may only have been left out once."""
+    if verdict.status not in ("current", "started", "past") or verdict.missed_doses:
+        return None
+    for hint in within(sentence.before, first, stop):
+        if hint.role == "not" and (denial := _denied_uptake(sentence, hint)):
+            if verdict.status == "started":
+                return Verdict("negated", (*verdict.cues, denial), "later", _NOT_TAKEN)
+            return verdict._replace(doubt=_NOT_TAKEN)
+    return None
+
+
+def put_off(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
+    if verdict.status not in ("started", "changed", *ENDING) or not verdict.cues:
+        return None
+    if wait := _wait(sentence, drug, verdict):
+        status = "planned" if verdict.status == "started" else verdict.status
+        return Verdict(status, (*verdict.cues, wait), "before", f"it is to be {verdict.status} at a later date")
+    if verdict.status in ENDING and _is_dated_order(sentence, drug, verdict.cues[-1]):
+        return Verdict("current", verdict.cues, "conditional", f"it is to be {verdict.status} on certain days")
+    first = min(drug.first, verdict.cues[0].first)
+    is_conditional = (
+        sentence.word(sentence.first) in sentence.words["condition_leads"]
+        and sentence.any_of("orders", (sentence.word(cue.first) for cue in verdict.cues))
+        and not sentence.any_of("occasions", sentence.norms[sentence.first : first])
+    )
+    return verdict.hedged(Hint(sentence.first, sentence.first + 1, "if")) if is_conditional else None
+
+
+def _wait(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Hint | None:
+    """Find "resume A in 5 days", "in 2 weeks, start A" and "48 hours after", but not "start A, recheck in 2 weeks"."""
+    note, words, cue = sentence.note, sentence.words, verdict.cues[-1]
+    first, stop = min(drug.first, verdict.cues[0].first), max(drug.stop, cue.stop)
+    is_order = cue.role == "started" and sentence.word(cue.stop - 1)[-2:] not in words["past_endings"]
+    for hit in note.hits_within(sentence.first, sentence.stop):
+        lead = sentence.word(hit.first - 1)
+        is_interval = lead in words["intervals"] and note.values.get(hit.stop - 1) in ("h", "min")
+        is_led = lead in words["delays"] and not is_interval
+        if hit.label != "duration" or not (is_led or (is_order and is_offset(note, hit) and not is_by_meal(note, hit))):
+            continue
+        start = hit.first - is_led
+        if hit.stop <= first:
+            between = sentence.loose(hit.stop, first)
+            is_attached = not between or (between == [","] and start == sentence.first)
+        else:
+            is_attached = sentence.all_of("order_words", sentence.loose(stop, start))
+        if is_attached:
+            return Hint(start, hit.stop, "later")
+    return None
+
+
+def _is_dated_order(sentence: Sentence, drug: TokenSpan, cue: Hint) -> bool:
+    """Find "A 90 mg bd, stop date 14/06" and "A 5 mg daily, omit at weekends"."""
+    if cue.first < drug.first or sentence.word(cue.first) not in sentence.words["stop_orders"]:
+        return False
+    note, stop = sentence.note, min(cue.stop + _DATE_REACH, sentence.stop)
+    words = sentence.norms[cue.stop : stop]
+    if not words or sentence.any_of("until", sentence.norms[cue.first : stop]) or "x" in note.letters[cue.stop : stop]:
+        return False  # "hold for 3 days" and "hold until Monday" start now
+    has_day = "d" in note.letters[cue.stop : stop] or _DATE.search(note.tokens.text_of(cue.stop, stop))
+    return bool(has_day) or (sentence.any_of("dates", words) and "n" not in note.letters[cue.stop : stop])
+
+
+def _denied_uptake(sentence: Sentence, negation: Hint) -> Hint | None:
+    """The verb's object is a pronoun or is left out, unlike in "does not use tobacco"."""
+    words = sentence.words
+    verbs = [at for at in range(negation.stop, negation.stop + 3) if sentence.word(at) in words["uptake_verbs"]]
+    if not verbs or not sentence.all_of("auxiliaries", sentence.norms[negation.stop : verbs[0]]):
+        return None
+    before = reversed(sentence.norms[sentence.first : negation.first])
+    lead = takewhile(lambda word: word not in words["clause_joints"], before)
+    end = verbs[-1] + 1
+    while sentence.word(end) in words["bare_objects"]:
+        end += 1
+    is_bare = sentence.word(end) in ".,;)" and all(w in words["auxiliaries"] or w in words["resumptive"] for w in lead)
+    return Hint(negation.first, end, "not") if is_bare or sentence.word(end) in words["object_pronouns"] else None
