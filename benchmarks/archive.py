@@ -170,7 +170,7 @@ def kills(notes: Path, count: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"cores": (cores, 50_000), "scale": (scale, 1_000_000), "kills": (kills, 6000)}
+    parts = {"cores": (cores, 150_000), "scale": (scale, 1_000_000), "kills": (kills, 6000)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     measure, usual = parts[sys.argv[1]]

@@ -42,12 +42,15 @@ RUNS = {
     "accents": "e\u0301",
     "soft hyphens": "a\xad",
     "zero widths": "\u200b",
+    "spelt breaks": "a<br> \\n",
     "number words": "twenty one hundred and ",
     "wrapped lines": "and then she was seen again in the clinic by one of the nurses who\n",
 }
 TEXTS = {
     "medications": {
         "a note on one line": on_one_line("notes/discharge.txt"),
+        "table rows": repeated("☒ aspirin\t{} mg\tstop in 5 days\n", "Drug\tDose\tStop\n"),
+        "tick boxes": repeated("☐ aspirin [ ] "),
         "a Russian note on one line": on_one_line("notes/vypiska.txt"),
         "drugs in a sentence": repeated("aspirin {} mg, ", "Stop "),
         "bare drugs": repeated("aspirin "),

@@ -1,20 +1,18 @@
-"""Speed, start-up and memory of the medication job beside medspaCy and CRFsuite, on one core (Linux).
+"""Speed and start-up of the medication job beside medspaCy and CRFsuite, on one core (Linux).
 
-python benchmarks/medications_speed.py DATA_FOLDER [PART...] [--peer-python PATH] [--notes 100000]
+python benchmarks/medications_speed.py DATA_FOLDER [PART...] [--peer-python PATH]
 
-The parts are: notes start tagger russian memory
+The parts are: notes start tagger russian
 """
 
 import argparse
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import cycle, islice
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
@@ -157,27 +155,11 @@ def russian(data: Path, notes: list[Path], peer_python: str) -> None:
     print(f"natasha NER {theirs:,.0f}, {rates['ru'] / theirs:.1f} x")
 
 
-def memory(notes: list[Path], counts: list[int], scratch: Path) -> None:
-    """Each note gets new words and numbers, so that caches must keep turning over."""
-    rng = random.Random(0)
-    texts = [note.read_text(encoding="utf-8") for note in notes]
-    for count in counts:
-        with (scratch / "notes.jsonl").open("w", encoding="utf-8") as file:
-            for number, text in enumerate(islice(cycle(texts), count)):
-                novel = " ".join("".join(rng.choices("abcdefghilmnoprstu", k=8)) for _ in range(3))
-                file.write(json.dumps({"id": number, "text": f"{text}\n{novel} {number}"}) + "\n")
-        # A small launcher measures the peak, since a child of this process would start with our size.
-        launcher = "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2].ru_maxrss)"
-        command = [CLINSIFT, "extract", "medications", scratch / "notes.jsonl", "--output", scratch / "out.jsonl"]
-        print(f"{count:,} notes: peak {int(output_of(sys.executable, '-c', launcher, *command)) // 1024} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has medspaCy and natasha")
-    parser.add_argument("--notes", type=int, default=100_000, help="size of the larger memory run")
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -192,7 +174,6 @@ def main() -> None:
             "start": lambda: start_up(notes[0], peer),
             "tagger": lambda: tagger(notes, scratch),
             "russian": lambda: russian(arguments.data, notes, arguments.peer_python),
-            "memory": lambda: memory(notes, [1000, arguments.notes], scratch),
         }
         for name in arguments.parts or parts:
             parts[name]()
