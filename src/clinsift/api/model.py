@@ -86,34 +86,28 @@ def _collector_paused() -> Iterator[None]:
 class Model:
     """Made by `load` or `train`. A built-in model with no language set picks one for each document.
 
-    One model can serve several threads.
+    `own_part` is None for such a model. One model can serve several threads.
     """
 
     def __init__(self, job: str, terms: tuple[TermList, ...], trained: Trained | None = None) -> None:
-        self.job, self.terms, self._trained = job, terms, trained
+        self.job, self.terms, self.own_part = job, terms, trained
         self._built_in = cache(partial(_load_built_in, job, terms))
 
     def __repr__(self) -> str:
-        return f"Model(job={self.job!r}, lang={self._trained and self._trained.language.code!r})"
+        return f"Model(job={self.job!r}, lang={self.own_part and self.own_part.language.code!r})"
 
     def trained(self, document: Document | None = None) -> Trained:
         """The part that reads this document or, given none, the job's first language."""
         job = get_job(self.job)
-        if self._trained and not (document and self._leaves_to_built_in(self._trained, document)):
-            return self._trained
-        return self._built_in(job.language_of(document) if document else job.languages[0])
-
-    def _leaves_to_built_in(self, trained: Trained, document: Document) -> bool:
-        """An adapted model stands in for the built-in one, but would find nothing in the other script."""
-        job, own = get_job(self.job), trained.language.code
-        if "adaptation" not in trained.manifest or own not in job.languages:
-            return False
-        return (job.language_of(document) == "ru") != (own == "ru")
-
-    @property
-    def own_part(self) -> Trained | None:
-        """None for a built-in model with no language set."""
-        return self._trained
+        own = self.own_part
+        if own is None:
+            return self._built_in(job.language_of(document) if document else job.languages[0])
+        # An adapted model stands in for the built-in one, but would find nothing in the other script.
+        if document and "adaptation" in own.manifest and own.language.code in job.languages:
+            code = job.language_of(document)
+            if (code == "ru") != (own.language.code == "ru"):
+                return self._built_in(code)
+        return own
 
     @property
     def manifest(self) -> dict[str, Any]:
@@ -121,9 +115,9 @@ class Model:
 
     @cached_property
     def packed(self) -> Packed:
-        if not self._trained:
+        if not self.own_part:
             return Packed(self.job, self.terms, None, None)
-        return Packed(self.job, self.terms, _portable(self._trained.language), self._trained.to_bytes())
+        return Packed(self.job, self.terms, _portable(self.own_part.language), self.own_part.to_bytes())
 
     def extract(self, document: str | Document) -> Annotated[Any]:
         checked = _as_document(document, 1)
@@ -161,7 +155,7 @@ class Model:
         return (result for batch in batches for result in self.run(batch))
 
     def save(self, path: str | Path) -> None:
-        if not self._trained and len(get_job(self.job).languages) > 1:
+        if not self.own_part and len(get_job(self.job).languages) > 1:
             raise ModelError("A model file holds one language. Load the built-in model with `lang` to save it.")
         with replacing(Path(path)) as scratch:
             scratch.write_bytes(self.trained().to_bytes())

@@ -23,7 +23,7 @@ from clinsift.files.tables import cell_text, heading_key
 from clinsift.files.text import TOO_LONG, has_surrogates, unpacked
 from clinsift.formats.gold.annotations import Losses, mention_at, same_words
 
-_META = ("patient", "date")
+DETAILS = ("patient", "date")  # the keys of `Document.meta` that a result line holds
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # Legal in JSON, but terminals obey them and some readers take them for line ends.
 _UNSAFE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,7 +35,7 @@ def result_to_json(result: Annotated[Any] | Failure) -> dict[str, Any]:
     meta = result.document.meta
     return {
         "id": result.document.id,
-        **{key: meta[key] for key in _META if key in meta},
+        **{key: meta[key] for key in DETAILS if key in meta},
         "mentions": [_mention_to_json(mention) for mention in result.mentions],
         "links": [
             {"label": link.label, "head": link.head, "tail": link.tail, "score": link.score} for link in result.links
@@ -59,7 +59,7 @@ def write_jsonl(annotated: Iterable[Annotated[Any]], target: Path, losses: Losse
                     plain_mention["attributes"] = dict(mention.attributes)
             if document.section is not None:
                 plain["section"] = document.section
-            if other := {key: value for key, value in document.meta.items() if key not in _META}:
+            if other := {key: value for key, value in document.meta.items() if key not in DETAILS}:
                 plain["meta"] = other
             stream.write(json_line({"id": document.id, "text": document.text, **plain}))
 
@@ -94,10 +94,10 @@ def _annotated(item: dict[str, Any], default_id: str) -> Annotated[Any]:
     text = _field(item, "text", str)
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise ValueError(TOO_LONG)
-    labels = {key: value for key in ("id", "section", *_META) if (value := cell_text(item.get(key))) is not None}
+    labels = {key: value for key in ("id", "section", *DETAILS) if (value := cell_text(item.get(key))) is not None}
     if any(map(has_surrogates, labels.values())):
         raise ValueError(LONE_SURROGATE)
-    meta = _strings(item, "meta") | {key: labels[key] for key in _META if key in labels}
+    meta = _strings(item, "meta") | {key: labels[key] for key in DETAILS if key in labels}
     mentions = tuple(_mention(plain, text, at) for at, plain in enumerate(_field(item, "mentions", list)))
     links = tuple(_link(plain, len(mentions)) for plain in _field(item, "links", list, []))
     return Annotated(Document(labels.get("id", default_id), text, labels.get("section"), meta), mentions, links)

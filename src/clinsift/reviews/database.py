@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 
 from clinsift.core import REVIEWED, Annotated, ClinsiftError, Document, InputError
 from clinsift.formats.decoding import result_from_json
-from clinsift.formats.jsonl import result_to_json
+from clinsift.formats.jsonl import DETAILS, result_to_json
 from clinsift.jobs.handover.form import Form
 
 REVIEW_FORMAT = 1
-DETAILS = ("patient", "date")
 
 _APPLICATION_ID = int.from_bytes(b"CLSF")
 _WAIT_SECONDS = 30

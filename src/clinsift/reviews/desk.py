@@ -7,9 +7,10 @@ from typing import Any, Literal, cast
 
 from clinsift.core import Annotated, Document, InputError, Span
 from clinsift.formats.exports.dates import read_date
+from clinsift.formats.jsonl import DETAILS
 from clinsift.jobs.handover.records import Handover
 from clinsift.reviews.causes import CauseSheet
-from clinsift.reviews.database import DETAILS, Change, Database, Review, described
+from clinsift.reviews.database import Change, Database, Review, described
 from clinsift.reviews.findings import Choice, Extractors, Sheet
 from clinsift.reviews.handover import HandoverSheet, shown_only
 from clinsift.reviews.medications import MedicationSheet

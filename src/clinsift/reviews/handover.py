@@ -10,6 +10,7 @@ from clinsift.core import Document, InputError, Mention, Span
 from clinsift.formats.handover.wording import patient_title, questions
 from clinsift.formats.medications.wording import regimen_text
 from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.allergies import overall_status
 from clinsift.jobs.handover.filling import FormFiller
 from clinsift.jobs.handover.reading import read
 from clinsift.jobs.handover.records import (
@@ -284,7 +285,7 @@ class HandoverSheet:
             accepted = status == UNKNOWN and not any(value.needs_review for value in fields.get(allergy.tag, ()))
             if old != new or (new and accepted):
                 statuses = set(map(self._allergy_status, new))
-                status = next((own for own in (LISTED, UNKNOWN, NONE_KNOWN) if own in statuses), NOT_MENTIONED)
+                status = overall_status(statuses)
                 is_mixed = old != new and {LISTED, NONE_KNOWN} <= statuses
                 review = [why for why in record.review if why != _MIXED_ALLERGIES or old == new]
                 record = replace(record, review=(*review, *[_MIXED_ALLERGIES] * is_mixed))

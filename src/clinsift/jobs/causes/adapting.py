@@ -59,7 +59,8 @@ def adapt_extractor(
     kept = {key: causes for key, causes in coder.taught.lines.items() if key not in recoded}
     wordings, supports = _wordings(lines, wording, coder.taught)
     former = _former_codes({text: wordings[text][0][0] for text in supports}, teaching(Taught({}, {}, {})))
-    overruled = {text: code for text, code in coder.taught.overruled.items() if text in wordings.keys() - supports}
+    untouched = wordings.keys() - supports
+    overruled = {text: code for text, code in coder.taught.overruled.items() if text in untouched}
     overruled |= {text: code for text, code in former.items() if supports[text] < AGREEING}
     whole, line_supports = _whole_lines(list(_lines(teaching(Taught(wordings, kept, overruled)), gold)), wording)
     return teaching(Taught(wordings, kept | whole, overruled)), {

@@ -39,8 +39,12 @@ def read_allergies(
         for entry, status in found:
             if status == NONE_KNOWN:
                 entry.review.append("an allergy is also named")
-    status = next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
-    return [entry for entry, _ in found], status
+    return [entry for entry, _ in found], overall_status(statuses)
+
+
+def overall_status(statuses: set[str]) -> str:
+    """A patient's allergy status, from those of the single values."""
+    return next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
 
 
 def _read_cue(

@@ -60,8 +60,9 @@ def _take_from_earlier_drugs(scene: Scene, linked: Linked, drug: int, position: 
     gap = norms[scene.spans[drug - 1].stop : scene.spans[drug].first] if drug else []
     is_apart = any(word.isalpha() and word not in words["joiners"] for word in gap) and "(" not in gap
     for earlier in scene.drugs_near(drug):
-        has_own = any(earlier < at < drug and scene.spans[at].label == label for at in linked[earlier])
-        if earlier < drug and (has_own or is_apart):
+        if earlier >= drug:
+            break
+        if is_apart or any(earlier < at < drug and scene.spans[at].label == label for at in linked[earlier]):
             linked[earlier].pop(position, None)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from clinsift.jobs.medications.dosage.arithmetic import comparable
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.sections import Section
-from clinsift.jobs.medications.records import Dosage, MedicationEvent, ReconciledDrug
+from clinsift.jobs.medications.records import DECISIONS, Dosage, MedicationEvent, ReconciledDrug
 from clinsift.lang.characters import one_line
 
 # Taking two drugs of one of these classes is seldom intended.
@@ -15,7 +15,6 @@ _ONE_AT_A_TIME = frozenset(
     {"nsaid", "ssri", "snri", "statin", "ace inhibitor", "arb", "beta blocker", "ppi", "anticoagulant",
      "benzodiazepine", "sulfonylurea", "loop diuretic"}
 )  # fmt: skip
-_DECISIONS = frozenset({"started", "changed", "stopped", "held"})
 
 
 def reconcile(events: Sequence[MedicationEvent], sections: Sequence[Section], note: Note) -> tuple[ReconciledDrug, ...]:
@@ -144,7 +143,7 @@ def _conflicts(own: list[MedicationEvent], last: MedicationEvent, dosed: list[Me
         if len({name.split()[0] for name in names}) > 1 and last.ingredients and (doubled or listed or together):
             conflicts.append("duplicate: taken under two names")
     ended = any(event.status in ("stopped", "negated") for event in own)
-    if taken and last.status not in _DECISIONS and (ended or last.status == "allergy"):
+    if taken and last.status not in DECISIONS and (ended or last.status == "allergy"):
         conflicts.append("mentions disagree on whether it is taken")
     return conflicts
 

@@ -14,6 +14,7 @@ TAKING: dict[str, bool | None] = {
     **dict.fromkeys(("stopped", "held", "past", "negated", "allergy", "other_person"), False),
     **dict.fromkeys(("planned", "uncertain"), None),
 }
+DECISIONS = frozenset({"started", "changed", "stopped", "held"})
 
 
 @dataclass(frozen=True, slots=True)

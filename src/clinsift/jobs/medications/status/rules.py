@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.note import Note
-from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.records import DECISIONS, TAKING
 from clinsift.jobs.medications.status.after import trailing_verdicts
 from clinsift.jobs.medications.status.before import leading_verdict
 from clinsift.jobs.medications.status.cues import ENDING, VERBS, CueFinder, Hint, Sentence, Verdict, stronger, within
@@ -15,7 +15,6 @@ from clinsift.lang import Language
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
 _DENIED_ALLERGY = "it is the allergy that is denied"
 _FAR_SUBJECT = 10  # tokens
-_DECISIONS = frozenset({*ENDING, "started", "changed"})
 
 
 class StatusRules:
@@ -191,11 +190,11 @@ def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict
         if hint.role == "missed":
             if sentence.shortly_before(hint, ["not"], 3):
                 continue
-            decided = verdict.status in _DECISIONS and verdict.rule != "distant"
+            decided = verdict.status in DECISIONS and verdict.rule != "distant"
             verdict = (verdict if decided else Verdict("current", (hint,), "missed"))._replace(missed_doses=True)
         elif verdict.rule in ("none", "listed") and not any(other.role in VERBS for other in sentence.before):
             verdict = Verdict("planned", (hint,), "distant")
-        elif verdict.status in _DECISIONS and verdict.cues:
+        elif verdict.status in DECISIONS and verdict.cues:
             # "Start A, hold if dizzy" and "Start A and call if worse" put no condition on starting.
             new_clause = sentence.any_of("clause_joints", between[:-1]) or "(" in between[:-1]
             if hint.first < drug.first or not (new_clause or _parameter_follows(sentence, drug, hint)):

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from clinsift.features.pairs import TokenSpan
 from clinsift.jobs.medications.dosage.asides import is_by_meal, is_offset
+from clinsift.jobs.medications.records import DECISIONS
 from clinsift.jobs.medications.status.cues import ENDING, Hint, Sentence, Verdict, within
 
 _NOT_TAKEN = "the note may say that it was not taken"
@@ -25,7 +26,7 @@ def not_taken_up(sentence: Sentence, first: int, stop: int, verdict: Verdict) ->
 
 
 def put_off(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
-    if verdict.status not in ("started", "changed", *ENDING) or not verdict.cues:
+    if verdict.status not in DECISIONS or not verdict.cues:
         return None
     if wait := _wait(sentence, drug, verdict):
         status = "planned" if verdict.status == "started" else verdict.status
@@ -47,10 +48,12 @@ def _wait(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Hint | None:
     first, stop = min(drug.first, verdict.cues[0].first), max(drug.stop, cue.stop)
     is_order = cue.role == "started" and sentence.word(cue.stop - 1)[-2:] not in words["past_endings"]
     for hit in note.hits_within(sentence.first, sentence.stop):
+        if hit.label != "duration":
+            continue
         lead = sentence.word(hit.first - 1)
         is_interval = lead in words["intervals"] and note.values.get(hit.stop - 1) in ("h", "min")
         is_led = lead in words["delays"] and not is_interval
-        if hit.label != "duration" or not (is_led or (is_order and is_offset(note, hit) and not is_by_meal(note, hit))):
+        if not (is_led or (is_order and is_offset(note, hit) and not is_by_meal(note, hit))):
             continue
         start = hit.first - is_led
         if hit.stop <= first:
