@@ -102,3 +102,14 @@ def test_installed_terms_hold_until_uninstalled(run, tmp_path):
 )
 def test_a_mistake_gets_one_plain_line(run, arguments):
     assert re.fullmatch(r"error: [^\n]+\n", run(*arguments, expect=2).stderr)
+
+
+def test_a_usage_mistake_exits_with_2(run):
+    assert "--workers" in run("extract", "medications", "-", "--workers", 0, expect=2).stderr
+
+
+def test_an_accepted_name_may_have_a_substance_of_the_given_terms(run, tmp_path):
+    (tmp_path / "ward.txt").write_text("quilmab\n")
+    options = ("--terms", tmp_path / "ward.txt", "--accept", "Zorbatrex=quilmab")
+    done = run("terms", "suggest", "-", *options, stdin="Start Zorbatrex 5 mg daily.", CLINSIFT_HOME=str(tmp_path))
+    assert done.stdout == "Added Zorbatrex: quilmab\n"

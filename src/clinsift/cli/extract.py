@@ -2,14 +2,14 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from clinsift.api import files
+from clinsift.api.files import read_documents
 from clinsift.api.journal import journal_path
 from clinsift.api.model import load
 from clinsift.api.pieces import Piece
@@ -17,68 +17,68 @@ from clinsift.api.runs import run
 from clinsift.api.sizes import expected_documents
 from clinsift.cli import options
 from clinsift.cli.console import FAILURES_SHOWN, progress_bar, say, say_counts, say_failure
-from clinsift.cli.inputs import Layout, read_inputs
-from clinsift.cli.overwriting import refuse_feeding
+from clinsift.cli.overwriting import refuse_feeding, refuse_overwriting_notes
 from clinsift.core import ClinsiftError
 from clinsift.jobs import get_job
 
 
+@click.command()
+@click.argument("model")
+@options.inputs
+@options.output_format(
+    "table, jsonl, csv, xlsx, parquet, html, fhir, omop (a folder), or another of the job's formats. "
+    + options.FORMAT_BY_DEFAULT
+)
+@options.output("Write here instead of to stdout. A stopped run resumes when repeated.")
+@options.lang
+@options.reconciled
+@options.athena
+@options.date_order
+@options.workers
+@options.terms
+@options.reading
+@click.option("--speech-model", help="For recorded handovers: a Whisper folder or hub name.")
+@click.option("--download", is_flag=True, help="Fetch the speech model if it is missing.")
 def extract(
-    model: options.ModelName,
-    inputs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="INPUT...",
-            help="Folders, or files of text, DOCX, RTF, HTML, PDF, C-CDA, HL7, FHIR, JSON, CSV, XLSX or Parquet. "
-            "Text formats may be in gzip. - is stdin.",
-        ),
-    ],
-    lang: options.Lang = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            "-f",
-            help="table, jsonl, csv, xlsx, parquet, html, fhir, omop (a folder), or another of the job's formats. "
-            "By default the output's suffix decides; a terminal gets a table and a pipe gets jsonl.",
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="Write here instead of to stdout. A stopped run resumes when repeated."),
-    ] = None,
-    reconciled: options.Reconciled = False,
-    athena: options.Athena = None,
-    date_order: options.DateOrder = None,
-    workers: options.Workers = None,
-    terms: options.TermFiles = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    patient_column: options.PatientColumn = None,
-    date_column: options.DateColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = files.DEFAULT_ENCODING,
-    speech_model: Annotated[
-        str | None, typer.Option(help="For recorded handovers: a Whisper folder or hub name.")
-    ] = None,
-    download: Annotated[bool, typer.Option("--download", help="Fetch the speech model if it is missing.")] = False,
+    model: str,
+    inputs: Sequence[str],
+    output_format: str | None,
+    output: Path | None,
+    lang: str | None,
+    reconciled: bool,
+    athena: Path | None,
+    date_order: str | None,
+    workers: int | None,
+    terms: Sequence[Path],
+    **reading: Any,
 ) -> None:
-    """Turn notes into records."""
+    """Turn notes into records.
+
+    MODEL is medications, handover, causes, sigs or a model file. An INPUT is a folder, - for stdin, or a file of text,
+    DOCX, RTF, HTML, PDF, C-CDA, HL7, FHIR, JSON, CSV, XLSX or Parquet. Text formats may be in gzip.
+    """
     loaded = load(model, lang=lang, terms=terms, date_order=date_order)
-    layout = Layout(text_column, id_column, patient_column, date_column, input_format, encoding)
-    job, also_read = get_job(loaded.job), (model, athena, speech_model, *(terms or ()))
-    documents = read_inputs(inputs, job.name, layout, output, also_read, speech_model=speech_model, download=download)
-    if output and (format.lower() if format else job.outputs.format_for(output)) not in (None, *job.outputs.formats):
+    outputs = get_job(loaded.job).outputs
+    refuse_overwriting_notes(output, loaded.job, inputs, model, athena, reading["speech_model"], *terms)
+    documents = read_documents(inputs, job=loaded.job, **reading)
+    if output and (output_format or outputs.format_for(output)) not in (None, *outputs.formats):
         refuse_feeding(output, inputs)
     on_screen = output is None and sys.stdout.isatty()
-    has_table = "table" in job.outputs.formats
-    chosen = format.lower() if format else "table" if on_screen and has_table else None
-    writing: dict[str, Any] = {"reconciled": reconciled, "athena": athena}
-    writing["date_order"] = date_order if chosen in ("fhir", "omop") else None
+    chosen = output_format or ("table" if on_screen and "table" in outputs.formats else None)
     with progress_bar("Documents", wanted=not on_screen, expected=partial(expected_documents, inputs)) as advance:
         report = _Report(advance, shows_failures=not on_screen)
         try:
-            run(loaded, documents, output or sys.stdout, report, format=chosen, workers=workers, **writing)
+            run(
+                loaded,
+                documents,
+                output or sys.stdout,
+                report,
+                format=chosen,
+                workers=workers,
+                reconciled=reconciled,
+                athena=athena,
+                date_order=date_order if chosen in ("fhir", "omop") else None,
+            )
         except (KeyboardInterrupt, ClinsiftError, OSError) as error:
             has_begun = report.tally["documents"] or isinstance(error, KeyboardInterrupt)
             if output and has_begun and journal_path(output).exists():
@@ -109,4 +109,4 @@ class _Report:
         if not tally["documents"] + tally["failed"]:
             raise ClinsiftError("The input holds no document.")
         if tally["failed"]:
-            raise typer.Exit(1 if tally["documents"] else 2)
+            sys.exit(1 if tally["documents"] else 2)

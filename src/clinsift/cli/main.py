@@ -1,50 +1,49 @@
 """The entry point. Exit 0: all done; 1: some documents failed; 2: nothing could be done."""
 
+import gc
 import io
 import sys
 import warnings
-from typing import Annotated
 
-import typer
+import click
 
-from clinsift.cli import extract, models, reviews, terms, timeline
 from clinsift.cli.console import say
+from clinsift.cli.extract import extract
+from clinsift.cli.models import convert, evaluate, inspect, train
+from clinsift.cli.reviews import audit, export, serve
+from clinsift.cli.terms import terms_commands
+from clinsift.cli.timeline import timeline
 from clinsift.core import ClinsiftError, __version__
 
-# Typer's own tracebacks can print local variables, and so patient text.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    extract.extract,
-    timeline.timeline,
-    reviews.serve,
-    reviews.export,
-    reviews.audit,
-    models.train,
-    models.evaluate,
-    models.convert,
-    models.inspect,
-):
-    app.command()(command)
-app.add_typer(terms.app, name="terms")
+_INTERRUPTED = 130
 
 
-@app.callback(invoke_without_command=True)
-def start(version: Annotated[bool, typer.Option("--version", help="Show the release.")] = False) -> None:
+@click.group(
+    commands=[extract, timeline, serve, export, audit, train, evaluate, convert, inspect, terms_commands],
+    context_settings={"max_content_width": 120},
+)
+@click.version_option(__version__, message="clinsift %(version)s", help="Show the release.")
+def app() -> None:
     """Turn clinical free text into structured records, on this machine."""
-    if version:
-        print(f"clinsift {__version__}")
-        raise typer.Exit
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+    gc.set_threshold(100_000)  # a job's code and model are many objects, and no garbage
     try:
-        app()
+        app(prog_name="clinsift", standalone_mode=False)
+    except click.Abort:  # Click's own exit code would say that some documents failed
+        sys.exit(_INTERRUPTED)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
     except ClinsiftError as error:
         say(f"error: {error}")
         sys.exit(2)
     except OSError as error:
         say(f"error: {error.filename or 'the output'}: {error.strerror}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python takes the model apart, object by object, before it exits

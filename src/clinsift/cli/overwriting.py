@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +12,7 @@ from clinsift.core import ClinsiftError
 from clinsift.io.files.stores import Store, refuse_replacing_store
 from clinsift.io.files.text import is_folder, walk
 from clinsift.io.reading.own_outputs import is_own_output
+from clinsift.jobs import get_job
 
 Paths = Iterable[str | Path | None]
 
@@ -35,6 +36,11 @@ def refuse_overwriting(
     is_document = bool(same) and not (len(same) < len(files) and is_own_output(same[0]))
     if is_document or written in map(_file_behind, _files_of(inputs)):
         raise ClinsiftError(f"{output or 'The file behind stdout'} is also an input. Choose another --output.")
+
+
+def refuse_overwriting_notes(output: Path | None, job: str, notes: Sequence[str], *others: str | Path | None) -> None:
+    piped = "-" if "-" in notes else None
+    refuse_overwriting(output, piped, *others, documents=get_job(job).inputs.files(notes))
 
 
 def refuse_feeding(output: Path | None, inputs: Paths) -> None:

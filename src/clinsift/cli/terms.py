@@ -1,16 +1,17 @@
 """The `terms` commands."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from clinsift.api import terms as api_terms
-from clinsift.api.files import DEFAULT_ENCODING, read_documents
+from clinsift.api.files import read_documents
 from clinsift.api.model import load, term_lists
 from clinsift.api.terms import drug_languages, installed_path
+from clinsift.cli import options
 from clinsift.cli.console import say
-from clinsift.cli.options import Encoding, Lang, ReportFormat, TableOrJson, TermFiles
 from clinsift.cli.overwriting import refuse_overwriting
 from clinsift.core import ClinsiftError, to_plain
 from clinsift.io.jsonl import json_line
@@ -20,36 +21,28 @@ from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.saved import installed_terms, save_terms
 from clinsift.terms.term import TermList
 
-app = typer.Typer(help="Add, remove and look up drug names, and import coding dictionaries.", no_args_is_help=True)
-
-DrugName = Annotated[list[str], typer.Argument(metavar="NAME", help="A drug name.")]
-
 _SITE_SOURCES = ("list", "icd10", "causal")  # installed under the file's name, since a site may have several
 
 
-@app.command("import")
-def import_(
-    source: Annotated[
-        Path,
-        typer.Argument(help="RXNCONSO.RRF or its folder, the DrugBank vocabulary, the ГРЛС register, or a name list."),
-    ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write a .terms file instead of installing.")
-    ] = None,
-    name: Annotated[str | None, typer.Option(help="Install under this name, replacing a list of that name.")] = None,
-    format: Annotated[
-        str | None,
-        typer.Option(
-            help="rxnorm, drugbank, grls or list, by default told from the file; or, for causes, icd10 or causal."
-        ),
-    ] = None,
-    lang: Annotated[str | None, typer.Option(help="For icd10: the dictionary's language.")] = None,
-    release: Annotated[str | None, typer.Option(help="The release to record with each code.")] = None,
-    encoding: Encoding = DEFAULT_ENCODING,
-) -> None:
-    """Build a term list, and install it for all later runs."""
+terms_commands = click.Group("terms", help="Look up, add and import drug names and codes.")
+_drug_name = click.argument("name", nargs=-1, required=True, callback=lambda _, __, words: " ".join(words))
+
+
+@terms_commands.command("import")
+@click.argument("source", type=Path)
+@options.output("Write a .terms file instead of installing.")
+@click.option("--name", help="Install under this name, replacing a list of that name.")
+@click.option("--format", help="rxnorm, drugbank, grls or list, by default told from the file; or icd10 or causal.")
+@click.option("--lang", help="For icd10: the dictionary's language.")
+@click.option("--release", help="The release to record with each code.")
+@options.encoding
+def import_(source: Path, output: Path | None, name: str | None, **importing: Any) -> None:
+    """Build a term list, and install it for all later runs.
+
+    SOURCE is RXNCONSO.RRF or its folder, the DrugBank vocabulary, the ГРЛС register, or a name list.
+    """
     refuse_overwriting(output, source, store="term list")
-    imported = api_terms.import_terms(source, format=format, lang=lang, release=release, encoding=encoding)
+    imported = api_terms.import_terms(source, **importing)
     target = output or installed_path(name or (source.stem if imported.source in _SITE_SOURCES else imported.source))
     if not output and target.exists() and not name and imported.source in _SITE_SOURCES:
         raise ClinsiftError(f"A list named {target.stem} is installed. Replace it with --name {target.stem}.")
@@ -57,7 +50,7 @@ def import_(
     print(printable(f"{'Wrote' if output else 'Installed'} {target}: {_summary(imported)}"))
 
 
-@app.command("list")
+@terms_commands.command("list")
 def list_() -> None:
     """Show the term lists in use."""
     for language in drug_languages():
@@ -68,51 +61,58 @@ def list_() -> None:
         print(printable(f"{name}: {_summary(term_list)}"))
 
 
-@app.command()
-def lookup(name: DrugName, terms: TermFiles = None) -> None:
+@terms_commands.command()
+@_drug_name
+@options.terms
+def lookup(name: str, terms: Sequence[Path]) -> None:
     """Show what a name resolves to, as JSON."""
-    lexicons = [Lexicon(language, term_lists(terms)) for language in drug_languages(name[0])]
-    term, match, source = look_up(" ".join(name), lexicons)
+    lexicons = [Lexicon(language, term_lists(terms)) for language in drug_languages(name)]
+    term, match, source = look_up(name, lexicons)
     meaning = {"ingredients": term.ingredients, "codes": to_plain(term.codes), "drug_class": term.drug_class}
     uses = {"classes": lexicons[source].classes(term), "treats": sorted(term.treats)}
     print(json_line({"name": term.name, "match": match, **meaning, **uses}), end="")
 
 
-@app.command()
-def analogues(name: DrugName, terms: TermFiles = None, format: TableOrJson = ReportFormat.table) -> None:
+@terms_commands.command()
+@_drug_name
+@options.terms
+@options.table_or_json
+def analogues(name: str, terms: Sequence[Path], format: str) -> None:
     """List other products with the same active substances, in Russian and English."""
-    found = api_terms.analogues(" ".join(name), terms=terms)
-    if format is ReportFormat.json:
+    found = api_terms.analogues(name, terms=terms)
+    if format == "json":
         print(json_line(to_plain(found)), end="")
         return
     guessed = " (the nearest spelling: check it)" if found.match == "fuzzy" else ""
     print(printable(f"{found.name}{guessed}: {' + '.join(found.ingredients)}"))
     for title, groups in (("Same substances", found.same), ("Combinations with other substances", found.combinations)):
-        print(f"\n{title}:" if groups else "", end="\n" * bool(groups))
+        if groups:
+            print(f"\n{title}:")
         for group in groups:
-            print(
-                printable(
-                    f"[{group.lang}] {' + '.join(group.ingredients)}: {', '.join(group.names) or 'no other trade name'}"
-                )
-            )
+            names = ", ".join(group.names) or "no other trade name"
+            print(printable(f"[{group.lang}] {' + '.join(group.ingredients)}: {names}"))
 
 
-@app.command()
+@terms_commands.command()
+@options.inputs
+@click.option("--accept", multiple=True, metavar="NAME[=SUBSTANCE]", help="Add a suggested name. May be repeated.")
+@click.option("--model", default="medications", help="A model file to use instead of the built-in one.")
+@options.table_or_json
+@options.lang
+@options.terms
+@options.text_column
+@options.encoding
 def suggest(
-    notes: Annotated[list[str], typer.Argument(metavar="NOTES...", help="As for `extract`.")],
-    accept: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME[=SUBSTANCE]", help="Add a suggested name to your own list. May be repeated."),
-    ] = None,
-    model: Annotated[str, typer.Option(help="A built-in model or a model file.")] = "medications",
-    format: TableOrJson = ReportFormat.table,
-    lang: Lang = None,
-    terms: TermFiles = None,
-    text_column: Annotated[str | None, typer.Option(help="The column or key that holds the note.")] = None,
-    encoding: Encoding = DEFAULT_ENCODING,
+    inputs: Sequence[str],
+    accept: Sequence[str],
+    model: str,
+    format: str,
+    lang: str | None,
+    terms: Sequence[Path],
+    **reading: Any,
 ) -> None:
     """List drug names that the model finds in the notes and the term lists lack."""
-    documents = read_documents(notes, text_column=text_column, encoding=encoding)
+    documents = read_documents(inputs, **reading)
     suggestions = api_terms.suggest(documents, load(model, lang=lang, terms=terms))
     if accept:
         guesses = {suggestion.name.lower(): suggestion.ingredients for suggestion in suggestions}
@@ -120,42 +120,46 @@ def suggest(
         if missing := [name for name, _, _ in chosen if name.lower() not in guesses]:
             raise ClinsiftError(f"{missing[0]} is not among the suggestions, so nothing was accepted.")
         for name, _, substance in chosen:
-            add([name], substance or "+".join(guesses[name.lower()]))
-    elif format is ReportFormat.json:
+            _add(name, substance or "+".join(guesses[name.lower()]), terms)
+    elif format == "json":
         print(json_line({"suggestions": to_plain(tuple(suggestions))}), end="")
     else:
         for suggestion in suggestions:
             guess = f"{' + '.join(suggestion.ingredients)}? (by {suggestion.basis})" if suggestion.basis else "unknown"
-            print(
-                f"{suggestion.count:>5}  {printable(suggestion.name)}: {guess}\n       {printable(suggestion.example)}"
-            )
+            print(f"{suggestion.count:>5}  {printable(suggestion.name)}: {guess}")
+            print(f"       {printable(suggestion.example)}")
         say("Accept one with --accept NAME or --accept NAME=SUBSTANCE." if suggestions else "No new names.")
 
 
-@app.command()
-def add(
-    name: DrugName,
-    substance: Annotated[str, typer.Option(help="Its active substances, joined by +.")] = "",
-) -> None:
+@terms_commands.command()
+@_drug_name
+@click.option("--substance", default="", help="Its active substances, joined by +.")
+def add(name: str, substance: str) -> None:
     """Add a name to your own list, for all later runs."""
-    term = api_terms.add_name(" ".join(name), substance)
-    print(printable(f"Added {term.name}: {' + '.join(term.ingredients)}"))
+    _add(name, substance)
 
 
-@app.command()
-def remove(name: DrugName) -> None:
+@terms_commands.command()
+@_drug_name
+def remove(name: str) -> None:
     """Stop a name being reported as a drug, in all later runs."""
-    api_terms.change_own_list(" ".join(name), None)
-    print(printable(f"Removed {' '.join(name)}"))
+    api_terms.change_own_list(name, None)
+    print(printable(f"Removed {name}"))
 
 
-@app.command()
-def uninstall(name: Annotated[str, typer.Argument(help="As `terms list` shows it.")]) -> None:
-    """Remove an installed term list."""
+@terms_commands.command()
+@click.argument("name")
+def uninstall(name: str) -> None:
+    """Remove an installed term list, by the name that `terms list` shows."""
     if not installed_path(name).is_file():
         raise ClinsiftError(f"No list named {name} is installed.")
     installed_path(name).unlink()
     say(f"Removed {name}.")
+
+
+def _add(name: str, substance: str, terms: Sequence[Path] = ()) -> None:
+    term = api_terms.add_name(name, substance, terms=terms)
+    print(printable(f"Added {term.name}: {' + '.join(term.ingredients)}"))
 
 
 def _summary(term_list: TermList) -> str:

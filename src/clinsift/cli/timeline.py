@@ -1,16 +1,16 @@
 """The `timeline` command."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from clinsift.api import files
 from clinsift.api.batches import Result
+from clinsift.api.files import read_documents
 from clinsift.api.model import load
 from clinsift.api.runs import with_workers
 from clinsift.api.sizes import expected_documents
@@ -18,54 +18,50 @@ from clinsift.api.timeline import JOB
 from clinsift.api.timeline import timeline as timelines_of
 from clinsift.cli import options
 from clinsift.cli.console import FAILURES_SHOWN, progress_bar, say_counts, say_failure
-from clinsift.cli.inputs import Layout, read_inputs
-from clinsift.core import ClinsiftError
+from clinsift.cli.overwriting import refuse_overwriting_notes
+from clinsift.core import ClinsiftError, Failure
 
 
+@click.command()
+@options.inputs
+@options.output_format(f"table, jsonl, csv, xlsx, parquet, html or omop (a folder). {options.FORMAT_BY_DEFAULT}")
+@options.output()
+@click.option("--class", "classes", multiple=True, help="Keep the drugs of this class. May be repeated.")
+@click.option("--ingredient", "ingredients", multiple=True, help="Keep the drugs that hold this. May be repeated.")
+@click.option("--patient", "patients", multiple=True, help="Read only this patient's notes. May be repeated.")
+@click.option("--by-dose", is_flag=True, help="In a table, a row per dose, not per exposure.")
+@click.option("--model", default=JOB, help="A model file to use instead of the built-in one.")
+@options.lang
+@options.athena
+@options.date_order
+@options.workers
+@options.terms
+@options.reading
 def timeline(
-    inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Notes as for extract, each with a patient and a date.")
-    ],
-    format: Annotated[
-        str | None,
-        typer.Option(
-            "--format",
-            "-f",
-            help="table, jsonl, csv, xlsx, parquet, html or omop (a folder). "
-            "By default the output's suffix decides; a terminal gets a table and a pipe gets jsonl.",
-        ),
-    ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of to stdout.")] = None,
-    classes: Annotated[
-        list[str] | None, typer.Option("--class", help="Keep the drugs of this class. May be repeated.")
-    ] = None,
-    ingredients: Annotated[
-        list[str] | None, typer.Option("--ingredient", help="Keep the drugs that hold this. May be repeated.")
-    ] = None,
-    patients: Annotated[
-        list[str] | None, typer.Option("--patient", help="Read only this patient's notes. May be repeated.")
-    ] = None,
-    by_dose: Annotated[bool, typer.Option("--by-dose", help="In a table, a row per dose, not per exposure.")] = False,
-    model: Annotated[str, typer.Option(help="A model file for medications.", show_default="built in")] = JOB,
-    lang: options.Lang = None,
-    athena: options.Athena = None,
-    date_order: options.DateOrder = None,
-    workers: options.Workers = None,
-    terms: options.TermFiles = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    patient_column: options.PatientColumn = None,
-    date_column: options.DateColumn = None,
-    input_format: options.InputFormat = None,
-    encoding: options.Encoding = files.DEFAULT_ENCODING,
+    inputs: Sequence[str],
+    output_format: str | None,
+    output: Path | None,
+    classes: Sequence[str],
+    ingredients: Sequence[str],
+    patients: Sequence[str],
+    by_dose: bool,
+    model: str,
+    lang: str | None,
+    athena: Path | None,
+    date_order: str | None,
+    workers: int | None,
+    terms: Sequence[Path],
+    **reading: Any,
 ) -> None:
-    """Follow each patient's drugs across dated notes."""
+    """Follow each patient's drugs across dated notes.
+
+    An INPUT is as for extract, and each note has a patient and a date.
+    """
     loaded = load(model, lang=lang, terms=terms, date_order=date_order)
-    layout = Layout(text_column, id_column, patient_column, date_column, input_format, encoding)
-    documents = read_inputs(inputs, JOB, layout, output, (model, athena, *(terms or ())))
+    refuse_overwriting_notes(output, JOB, inputs, model, athena, *terms)
+    documents = read_documents(inputs, job=JOB, **reading)
     if patients:
-        documents = (own for own in documents if not hasattr(own, "meta") or own.meta.get("patient") in patients)
-    on_screen = output is None and sys.stdout.isatty()
+        documents = (own for own in documents if isinstance(own, Failure) or own.meta.get("patient") in patients)
 
     def results() -> Iterator[Result]:
         notes, count = with_workers(documents, workers)
@@ -77,12 +73,12 @@ def timeline(
         if not done:
             raise ClinsiftError("The input holds no note" + " of that patient" * bool(patients) + ".")
 
-    found = timelines_of(results(), classes=classes or (), ingredients=ingredients or (), model=loaded)
-    chosen = format.lower() if format else "table" if on_screen else None
+    found = timelines_of(results(), classes=classes, ingredients=ingredients, model=loaded)
+    chosen = output_format or ("table" if output is None and sys.stdout.isatty() else None)
     found.write(output or sys.stdout, format=chosen, by_dose=by_dose, athena=athena)
     for failure in islice(found.failures(), FAILURES_SHOWN):
         say_failure(failure)
     if output or found.tally["failed"]:
         say_counts(found.tally, "notes", "patients", "exposures", "to review", "failed")
     if found.tally["failed"]:
-        raise typer.Exit(1)
+        sys.exit(1)
