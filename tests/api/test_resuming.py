@@ -103,7 +103,7 @@ def test_every_format_resumes_to_the_same_bytes(job, format, tmp_path, small_bat
 
 
 def test_parquet_does_not_depend_on_batching(model, tmp_path, monkeypatch):
-    monkeypatch.setattr("clinsift.api.pieces._ROW_GROUP", 5)
+    monkeypatch.setattr("clinsift.api.pieces.ROW_GROUP", 5)
     finish(model, NOTES, tmp_path / "one.parquet")
     monkeypatch.setattr(batches, "BATCH_DOCUMENTS", 3)
     finish(model, NOTES, tmp_path / "many.parquet")
@@ -235,7 +235,7 @@ def test_the_command_resumes_after_a_signal(name, archive, run, tmp_path):
     with under_way(notes, target) as process:
         assert {path.stat().st_mode & 0o777 for path in tmp_path.glob(".*")} == {0o600}
         process.send_signal(getattr(signal, name))
-        process.wait()
+        assert process.wait() == (130 if name == "SIGINT" else -signal.SIGKILL)
         assert ("same command" in process.stderr.read()) == (name == "SIGINT")
     assert target.read_text() == "old"
     assert "Resuming after" in run("extract", "medications", "-", "-o", target, stdin=notes.read_text()).stderr

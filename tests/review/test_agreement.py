@@ -4,6 +4,7 @@ import html
 import random
 import re
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -145,4 +146,6 @@ def test_any_run_of_corrections(review, job, source, agree, seed):
 
 
 def test_every_field_of_every_record_has_an_input_or_a_reason_not_to():
-    assert [editor.unreadable for editor in (EVENT, ROW, CAUSE, *editors().values()) if editor.unreadable] == []
+    for editor in (EVENT, ROW, CAUSE, *editors().values()):
+        editable = {own.name for own in editor.inputs(None)}
+        assert {own.name for own in fields(editor.record)} <= {*editor.apart, *editable}

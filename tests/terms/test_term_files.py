@@ -5,7 +5,7 @@ from typing import Any
 import openpyxl
 import pytest
 
-from clinsift.core import Code, InputError
+from clinsift.core import ClinsiftError, Code, InputError
 from clinsift.terms.importers import import_terms
 from clinsift.terms.saved import installed_folder, installed_terms, load_terms, save_terms
 from clinsift.terms.term import Term, TermList
@@ -134,3 +134,9 @@ def test_site_lists_are_applied_last(tmp_path: Path, monkeypatch: pytest.MonkeyP
     save_terms(TermList("list", None, (ZORBATREX,)), installed_folder() / "a.terms")
     save_terms(TermList("rxnorm", "r1", (ZORBATREX,)), installed_folder() / "z.terms")
     assert list(installed_terms()) == ["z", "a"]
+
+
+def test_a_name_that_could_not_be_read_back_is_not_saved(tmp_path: Path) -> None:
+    with pytest.raises(ClinsiftError, match="not text"):
+        save_terms(TermList("list", None, (), ("caf\udce9ine",)), tmp_path / "a.terms")
+    assert not list(tmp_path.iterdir())

@@ -68,14 +68,8 @@ def write(
         cause = f"{format!r} is not a format" if format else f"{target}: its suffix is not that of a format"
         raise ClinsiftError(f"{cause} for {job}. Choose --format from: {', '.join(choices)}.")
     if format in outputs.formats:
-        outputs.write(
-            results,
-            target,
-            format,
-            athena=Path(athena) if athena else None,
-            date_order=date_order,
-            reconciled=reconciled,
-        )
+        vocabulary = Path(athena) if athena else None
+        outputs.write(results, target, format, athena=vocabulary, date_order=date_order, reconciled=reconciled)
     elif isinstance(target, Path):
         formats.write_gold(without_failures(outputs.counting_doubts(results, format)), target, format)
     else:
@@ -97,11 +91,9 @@ def _job_of(items: Result | Iterable[Result], job: str | None) -> tuple[str, Ite
     """Return `job` or else that of the first result, with all the results."""
     results = iter([items] if isinstance(items, Annotated | Failure) else items)
     opening: list[Result] = []
-    for item in () if job else results:
+    while not job and (item := next(results, None)):
         opening.append(item)
-        if isinstance(item, Annotated):
-            job = item.job
-            break
+        job = item.job if isinstance(item, Annotated) else None
     return job or DEFAULT_JOB, chain(opening, results)
 
 

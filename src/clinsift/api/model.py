@@ -26,7 +26,7 @@ from clinsift.core import (
 from clinsift.core.store import MAX_MODEL_BYTES
 from clinsift.io.exports.dates import check_date_order
 from clinsift.io.files.frames import is_frame
-from clinsift.io.files.saving import replacing
+from clinsift.io.files.saving import new_file
 from clinsift.jobs import get_job, job_names
 from clinsift.jobs.trained import Trained, built_in, restored
 from clinsift.lang import LANGUAGE_CODES, get_language
@@ -126,18 +126,22 @@ class Model:
     def extract_batch(self, documents: Sequence[Document]) -> list[Annotated[Any]]:
         if self.date_order:
             documents = [replace(own, meta={DATE_ORDER: self.date_order, **own.meta}) for own in documents]
-        parts = [self.trained(document) for document in documents]
-        results = {
-            id(part): iter(
-                part.extractor.extract([doc for doc, own in zip(documents, parts, strict=True) if own is part])
-            )
-            for part in {id(part): part for part in parts}.values()
-        }
-        return [with_text_doubts(next(results[id(part)]), part) for part in parts]
+        results: dict[int, Annotated[Any]] = {}
+        for part, positions in self.shared_out(documents):
+            extracted = part.extractor.extract([documents[at] for at in positions])
+            results |= {at: with_text_doubts(result, part) for at, result in zip(positions, extracted, strict=True)}
+        return [results[at] for at in range(len(documents))]
+
+    def shared_out(self, documents: Iterable[Document]) -> list[tuple[Trained, list[int]]]:
+        """Each part that reads some of the documents, with the positions of those."""
+        shares: dict[int, tuple[Trained, list[int]]] = {}
+        for at, part in enumerate(map(self.trained, documents)):
+            shares.setdefault(id(part), (part, []))[1].append(at)
+        return list(shares.values())
 
     def extract_many(
         self,
-        documents: "Iterable[str | Document | Failure] | Any",
+        documents: Iterable[str | Document | Failure] | Any,
         *,
         workers: int = 1,
         text_column: str | None = None,
@@ -166,7 +170,7 @@ class Model:
     def save(self, path: str | Path) -> None:
         if not self.own_part and len(get_job(self.job).languages) > 1:
             raise ModelError("A model file holds one language. Load the built-in model with `lang` to save it.")
-        with replacing(Path(path), "model") as scratch:
+        with new_file(Path(path), "model") as scratch:
             scratch.write_bytes(self.trained().to_bytes())
 
     def run(self, batch: Batch) -> list[Result]:

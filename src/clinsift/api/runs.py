@@ -4,19 +4,19 @@ import hashlib
 import json
 import warnings
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol, TextIO
+from typing import Protocol, TextIO
 
-from clinsift.api import files, pieces
-from clinsift.api.batches import BATCH_CHARACTERS, Batch, Result, in_batches
+from clinsift.api import files
+from clinsift.api.batches import BATCH_CHARACTERS, Batch, in_batches
 from clinsift.api.journal import Journal, journal_of
-from clinsift.api.model import Model, Packed
-from clinsift.api.pieces import Piece
+from clinsift.api.model import Model
+from clinsift.api.pieces import Piece, Style
 from clinsift.api.workers import in_workers, tuned_for_batches, usable_cores
 from clinsift.core import ClinsiftError, Document, Failure
 from clinsift.jobs import get_job
@@ -59,9 +59,10 @@ def run(
     format: str | None = None,
     workers: int | None = None,
     reconciled: bool = False,
-    **options: Any,
+    athena: Path | None = None,
+    date_order: str | None = None,
 ) -> None:
-    """Write what `files.write` would for `model.extract_many(documents)`. `options` are those of `files.write`.
+    """Write what `files.write` would for `model.extract_many(documents)`.
 
     Finished batches go into a journal beside a `target` that is a path. A later run reads the input again, takes from
     the journal what still fits it, and writes the whole output anew.
@@ -69,8 +70,8 @@ def run(
     job, is_path = model.job, isinstance(target, Path)
     chosen = format or (get_job(job).outputs.format_for(target) if isinstance(target, Path) else "jsonl")
     is_on_screen = not isinstance(target, Path) and target.isatty()
-    is_joined = chosen in get_job(job).outputs.joinable and not (is_on_screen or any(options.values()))
-    style = _Style(job, chosen if chosen and is_joined else "jsonl", reconciled, is_path)
+    is_joined = chosen in get_job(job).outputs.joinable and not (is_on_screen or athena or date_order)
+    style = Style(job, chosen if chosen and is_joined else "jsonl", reconciled, is_path)
 
     def watched(rendered: Iterable[Rendered]) -> Iterator[tuple[Batch, Piece]]:
         tally: Counter[str] = Counter()
@@ -92,36 +93,18 @@ def run(
             rendered = work.fresh(documents)
         outputs = watched(stack.enter_context(closing(rendered)))
         if is_joined:
-            pieces.join((piece.output for _, piece in outputs), style.render([]).output, target, style.format)
+            style.join((piece.output for _, piece in outputs), target)
         else:
-            results = (result for batch, piece in outputs for result in pieces.decoded(batch, piece, job))
-            files.write(results, target, format=format, job=job, reconciled=reconciled, **options)
-
-
-@dataclass(frozen=True)
-class _Style:
-    """How the pieces of a run are rendered."""
-
-    job: str
-    format: str
-    reconciled: bool
-    compressed: bool
-
-    def render(self, results: list[Result]) -> Piece:
-        return pieces.render(results, self.job, self.format, self.reconciled)
-
-    def to_bytes(self, results: list[Result]) -> bytes:
-        return self.render(results).to_bytes(compressed=self.compressed)
-
-    def runner(self, packed: Packed) -> Callable[[Batch], bytes]:
-        extract = packed.runner()
-        return lambda batch: self.to_bytes(extract(batch))
+            results = (result for batch, piece in outputs for result in style.decoded(batch, piece))
+            files.write(
+                results, target, format=format, job=job, reconciled=reconciled, athena=athena, date_order=date_order
+            )
 
 
 @dataclass(frozen=True)
 class _Work:
     model: Model
-    style: _Style
+    style: Style
     workers: int | None
 
     def fresh(
@@ -131,7 +114,7 @@ class _Work:
         if count:
             yield from in_workers(in_batches(documents), partial(self.style.runner, self.model.packed), count)
         else:
-            yield from ((batch, self.style.to_bytes(self.model.run(batch))) for batch in in_batches(documents))
+            yield from ((batch, self.style.rendered(self.model.run(batch))) for batch in in_batches(documents))
 
     def resumed(
         self, documents: Iterator[Document | Failure], journal: Journal, watcher: Watcher
@@ -141,7 +124,7 @@ class _Work:
             if any(isinstance(item, Document) for item in batch):
                 documents = chain(batch, documents)
                 break
-            yield batch, self.style.to_bytes(self.model.run(batch))
+            yield batch, self.style.rendered(self.model.run(batch))
         else:
             return
         kept = 0
@@ -159,7 +142,7 @@ class _Work:
                 yield batch, data
 
 
-def _settings(model: Model, style: _Style) -> str:
+def _settings(model: Model, style: Style) -> str:
     """A digest of all that shapes a piece, apart from its documents. Builds from git can share a version number."""
     from importlib.metadata import distributions
 

@@ -85,9 +85,11 @@ def change_own_list(name: str, term: Term | None) -> None:
     own = load_terms(path) if path.exists() else TermList("list", None, ())
     terms = [other for other in own.terms if other.name.lower() != name.lower()]
     removed = [other for other in own.removed if other.lower() != name.lower()]
-    save_terms(
-        replace(own, terms=(*terms, term) if term else tuple(terms), removed=(*removed, *[name] * (not term))), path
-    )
+    if term:
+        terms.append(term)
+    else:
+        removed.append(name)
+    save_terms(replace(own, terms=tuple(terms), removed=tuple(removed)), path)
 
 
 def installed_path(name: str) -> Path:

@@ -10,7 +10,6 @@ from clinsift.api.batches import Result
 from clinsift.api.files import read_documents
 from clinsift.api.model import Model, load
 from clinsift.core import Annotated, ClinsiftError, Document, Failure
-from clinsift.io.exports.dates import check_date_order
 from clinsift.io.files.frames import is_frame
 from clinsift.jobs import get_job
 from clinsift.lang import get_language
@@ -37,7 +36,6 @@ def timeline(
     """
     from clinsift.jobs.medications.history.timeline.archive import Timelines
 
-    check_date_order(date_order)
     model = model or load(JOB, date_order=date_order)
     if model.job != JOB:
         raise ClinsiftError(f"A timeline needs a model for {JOB}, not for {model.job}.")

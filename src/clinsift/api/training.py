@@ -43,15 +43,16 @@ def train(
     """
     steps, given = learning_of(job), list(gold)
     is_refit = not given and base not in (None, NO_BASE) and bool(_given(settings))
+    settings["ablate"] = ablate or None
     documents = [] if is_refit else _documents(given)
     if base is None and method == "default" and all(map(is_review, documents)):
         base = job
-    if base not in (None, NO_BASE):
+    if base is not None and base != NO_BASE:
         if method != "default":
             raise ModelError("A base model keeps its own method. Leave out either the base or the method.")
-        options = _options(job, ADAPTING, seed, progress, settings | {"ablate": ablate or None})
+        options = _options(job, ADAPTING, seed, progress, settings)
         return _adapted(job, base, documents, lang, labels or {}, terms, options)
-    options = _options(job, _method(job, method), seed, progress, settings | {"ablate": ablate or None})
+    options = _options(job, _method(job, method), seed, progress, settings)
     language, lists = get_language(lang or _commonest_language(job, documents)), term_lists(terms)
     own = _in_language(job, documents, language, only_reviews=True)
     standard = steps.standardise(own, labels or {}, None)
@@ -78,12 +79,12 @@ def evaluate(
         raise ModelError("A method can be chosen only for cross-validation: give the number of folds too.")
     if folds is None and (given := _given(settings)):
         raise ModelError(f"The setting {min(given)} is only for cross-validation: give the number of folds too.")
-    if len({id(model.trained(annotated.document)) for annotated in documents}) == 1:
-        documents = _in_language(job, documents, model.trained(documents[0].document).language, only_reviews=True)
+    shares = model.shared_out(annotated.document for annotated in documents)
     comparisons: list[Comparison] = []
-    parts = [model.trained(annotated.document) for annotated in documents]
-    for part in {id(part): part for part in parts}.values():
-        own = [annotated for annotated, reader in zip(documents, parts, strict=True) if reader is part]
+    for part, positions in shares:
+        own = [documents[at] for at in positions]
+        if len(shares) == 1:
+            own = list(_in_language(job, own, part.language, only_reviews=True))
         whole = steps.standardise(own, {**part.manifest.get("renamed_labels", {}), **(labels or {})}, part.extractor)
         if folds is None:
             comparisons += steps.compare(part.extractor, whole, whole)
@@ -100,7 +101,7 @@ def evaluate(
 
 def _adapted(
     job: str,
-    base: Any,
+    base: Model | str | Path,
     documents: Gold,
     lang: str | Language | None,
     labels: Mapping[str, str],
@@ -112,9 +113,7 @@ def _adapted(
         raise ModelError(f"The base is a {model.job} model, not a {job} one.")
     if isinstance(base, Model) and terms:
         raise ModelError("A loaded base has its own term lists. Give `terms` to `load` instead.")
-    part = _base_part(
-        job, model, documents, lang if documents else lang or (model.own_part or model.trained(None)).language
-    )
+    part = _base_part(job, model, documents, lang or (None if documents else model.trained().language))
     labels = {**part.manifest.get("renamed_labels", {}), **labels}
     own = documents and _in_language(job, documents, part.language, only_reviews=False)
     # With a new form, the gold has fields that the base lacks.
@@ -132,9 +131,10 @@ def _adapted(
     advance(1, 2)
     before = adapt([])[0] if options.settings else part.extractor
     account = tried(steps, before, extractor, lambda taught: adapt(taught)[0], gold, options.seed)
-    account["base"] = (
-        "a loaded model" if base is model else "the built-in model" if base in job_names() else Path(base).name
-    )
+    if isinstance(base, Model):
+        account["base"] = "a loaded model"
+    else:
+        account["base"] = "the built-in model" if base in job_names() else Path(base).name
     facts |= {"method": "default", "documents": len(gold), "renamed_labels": labels, "adaptation": account}
     return _model(job, extractor, part.language, model.terms, options.seed, facts)
 

@@ -2,13 +2,14 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from clinsift.core import Annotated, ClinsiftError, Failure
+from clinsift.io.exports.dates import check_date_order
 from clinsift.io.exports.fhir.ndjson import Resources, write_fhir
 from clinsift.io.exports.omop.folder import Omop, write_omop
 from clinsift.io.files.saving import text_output
@@ -18,12 +19,11 @@ from clinsift.io.report.page import Report
 from clinsift.io.report.templates import stating
 from clinsift.io.writing import tables
 from clinsift.io.writing.doubts import Reviewable
+from clinsift.io.writing.stamps import Results as Results
 from clinsift.io.writing.stamps import stamp_of, with_statement
 
 if TYPE_CHECKING:
     import pandas
-
-Results = Iterable[Annotated[Any] | Failure]
 
 _FORMAT_OF_SUFFIX = {
     ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet",
@@ -98,6 +98,7 @@ class Outputs:
         for name, value in (("athena", athena), ("date_order", date_order)):
             if value and format not in _FORMATS_OF_OPTION[name]:
                 raise ClinsiftError(f"The option {name} is for --format {' or '.join(_FORMATS_OF_OPTION[name])} only.")
+        check_date_order(date_order)
         options = self._given(options)
         if tally is not None:
             results = self._counted(results, options, tally, marked=format != "jsonl")

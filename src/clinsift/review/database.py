@@ -177,13 +177,11 @@ class Database:
 
     def audit(self, number: int | None = None) -> list[dict[str, Any]]:
         """The trail of one document or of all, oldest first."""
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                "SELECT time, reviewer, action, number, id, audit.revision, before, after, request FROM audit "
-                f"LEFT JOIN queue USING (number) {'WHERE number = :number' if number else ''} ORDER BY entry",
-                {"number": number},
-            )
-            return list(map(dict, rows))
+        query = (
+            "SELECT time, reviewer, action, number, id, audit.revision, before, after, request FROM audit "
+            f"LEFT JOIN queue USING (number) {'WHERE number = :number' if number else ''} ORDER BY entry"
+        )
+        return list(map(dict, self._storage.rows(query, {"number": number})))
 
     def signature(self, review: Review) -> dict[str, Any] | None:
         """The trail's entry of the signing off that stands."""
@@ -192,10 +190,8 @@ class Database:
 
     def _decoded(self, row: sqlite3.Row) -> Annotated[Any]:
         covered = ("number", "revision", "signed_off", "undo_to", "result", "edited", "form")
-        if (_digest(row["job"], row["document"]), checksum(*(row[name] for name in covered))) != (
-            row["digest"],
-            row["checksum"],
-        ):
+        is_sound = checksum(*(row[name] for name in covered)) == row["checksum"]
+        if not is_sound or _digest(row["job"], row["document"]) != row["digest"]:
             raise ValueError
         plain, document = json.loads(row["result"]), Document(**json.loads(row["edited"] or row["document"]))
         form = row["form"] and json.loads(row["form"])

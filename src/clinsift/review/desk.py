@@ -1,7 +1,7 @@
 """A reviewer's actions on the documents of a database, each checked, applied and written to the audit trail."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -21,7 +21,6 @@ from clinsift.review.findings import (
     Values,
 )
 from clinsift.review.job import presentation_of
-from clinsift.review.versions import is_version_of
 
 Action = Literal["accept", "edit", "delete", "mark", "unmark", "add", "name", "describe", "undo", "sign_off", "reopen"]
 SameId = Literal["replace", "keep"]
@@ -89,9 +88,8 @@ class Desk:
             new = self._following(old, correction)._replace(revision=old.revision + 1)
             self.database.save(new, self._doubts(new.result), self._change(old.result, new.result, correction))
         except Conflict:
-            if not correction.request or all(
-                correction.request != own["request"] for own in self.database.audit(number)
-            ):
+            made = {entry["request"] for entry in self.database.audit(number)}
+            if not correction.request or correction.request not in made:
                 raise
             return self.database.get(number)
         return new
@@ -103,7 +101,7 @@ class Desk:
             return None
         details = [own.name for own in presentation.details]
         for number in self.database.queue.with_id(result.job, result.document.id, origin.upload):
-            if same_id or is_version_of(result.document, self.database.get(number).result.document, details):
+            if same_id or _is_version_of(result.document, self.database.get(number).result.document, details):
                 return number
         return None
 
@@ -175,9 +173,8 @@ class Desk:
             if correction.mention is None or correction.mention not in findings[at].mentions:
                 raise InputError("Give the position of one of the finding's mentions.")
             return sheet.unmark(at, correction.mention)
-        changed = _changed(
-            correction.values if correction.action == "edit" else {}, findings[at].inputs, sheet.layout()
-        )
+        values = correction.values if correction.action == "edit" else {}
+        changed = _changed(values, findings[at].inputs, sheet.layout())
         return sheet.edit(at, changed) if changed else sheet.accept(at)
 
     def _change(self, old: Annotated[Any], new: Annotated[Any], correction: Correction) -> Change:
@@ -212,6 +209,16 @@ def with_details(document: Document, values: Values) -> Document:
         raise InputError("Write the date as 2024-01-31.")
     meta = {key: value for key, value in {**document.meta, **values}.items() if value and key != "id"}
     return replace(document, id=values.get("id", document.id), meta=meta)
+
+
+def _is_version_of(new: Document, old: Document, details: Collection[str]) -> bool:
+    """Two files may both count their ids from 1, so without a patient most of the lines and `details` must agree."""
+    if new.meta.get("patient") and old.meta.get("patient"):
+        return new.meta["patient"] == old.meta["patient"]
+    new_parts, old_parts = (
+        {*own.text.splitlines(), *(item for item in own.meta.items() if item[0] in details)} for own in (new, old)
+    )
+    return len(new_parts & old_parts) > max(len(new_parts - old_parts), len(old_parts - new_parts))
 
 
 def _changed(values: Values, inputs: Sequence[Input], layout: Layout) -> dict[str, str]:

@@ -80,11 +80,6 @@ class Editor:
     labels: Mapping[str, str] = field(default_factory=dict)
     codecs: Mapping[Any, Codec] = field(default_factory=dict)
 
-    @property
-    def unreadable(self) -> list[str]:
-        """The fields that still need a codec, or a place in `apart`."""
-        return [own.name for own in fields(self.record) if own.name not in {*self.apart, *self._fields}]
-
     def inputs(self, record: Any) -> list[Input]:
         """Those of a record or, given None, empty ones."""
         inputs = []

@@ -54,76 +54,59 @@ class Selection:
 
 class Queue:
     def __init__(self, storage: Storage) -> None:
-        self._storage = storage
+        self._rows = storage.rows
 
     def entries(self, selection: Selection, offset: int = 0, limit: int = -1) -> list[dict[str, Any]]:
         """Open documents come most doubtful first, and those whose id or patient is the query before all."""
         condition, values = selection.sql()
         order = _ORDERS[selection.sort or ("added" if selection.signed_off else "doubts")]
         exact = "(id = :query OR patient IS :query) DESC, " * bool(values["query"])
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                f"SELECT number, id, patient, date, doubts, signed_off, aside, revision FROM queue WHERE {condition} "
-                f"ORDER BY {exact}{order}, number LIMIT :limit OFFSET :offset",
-                values | {"limit": limit, "offset": offset},
-            )
-            return list(map(dict, rows))
+        rows = self._rows(
+            f"SELECT number, id, patient, date, doubts, signed_off, aside, revision FROM queue WHERE {condition} "
+            f"ORDER BY {exact}{order}, number LIMIT :limit OFFSET :offset",
+            values | {"limit": limit, "offset": offset},
+        )
+        return list(map(dict, rows))
 
     def total(self, selection: Selection) -> int:
         condition, values = selection.sql()
-        with self._storage.transaction() as sql:
-            return int(sql.execute(f"SELECT count(*) FROM queue WHERE {condition}", values).fetchone()[0])
+        return int(self._rows(f"SELECT count(*) FROM queue WHERE {condition}", values)[0][0])
 
     def counts(self) -> dict[str, dict[str, int]]:
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                "SELECT job, sum(NOT signed_off), sum(signed_off) FROM queue WHERE aside IS NULL GROUP BY job"
-            )
-            return {job: {"open": waiting, "signed_off": done} for job, waiting, done in rows}
+        rows = self._rows("SELECT job, sum(NOT signed_off), sum(signed_off) FROM queue WHERE aside IS NULL GROUP BY 1")
+        return {job: {"open": waiting, "signed_off": done} for job, waiting, done in rows}
 
     def count_namesakes(self, numbers: Sequence[int]) -> int:
         """Count those of the documents whose id another of their job has too."""
-        with self._storage.transaction() as sql:
-            found = sql.execute(
-                "SELECT count(*) FROM json_each(?) JOIN queue own ON number = value WHERE EXISTS (SELECT 1 FROM queue "
-                "WHERE id = own.id AND +job = own.job AND number != own.number AND aside IS NULL)",
-                (json.dumps(numbers),),
-            )
-            return int(found.fetchone()[0])
+        query = (
+            "SELECT count(*) FROM json_each(?) JOIN queue own ON number = value WHERE EXISTS (SELECT 1 FROM queue "
+            "WHERE id = own.id AND +job = own.job AND number != own.number AND aside IS NULL)"
+        )
+        return int(self._rows(query, [json.dumps(numbers)])[0][0])
 
     def with_id(self, job: str, id: str, upload: str) -> list[int]:
         """The documents of other uploads that have this id, the latest first."""
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                "SELECT number FROM queue WHERE id = ? AND +job = ? AND aside IS NULL AND upload IS NOT ? "
-                "ORDER BY number DESC",
-                (id, job, upload),
-            )
-            return [number for (number,) in rows]
+        query = "SELECT number FROM queue WHERE id = ? AND +job = ? AND aside IS NULL AND upload IS NOT ?"
+        return sorted((number for (number,) in self._rows(query, (id, job, upload))), reverse=True)
 
     def read_from(self, upload: str, source: str | None) -> dict[str, int]:
         """The documents that an upload holds of one file, or of pasted text, by id."""
-        with self._storage.transaction() as sql:
-            rows = sql.execute("SELECT id, number FROM queue WHERE upload = ? AND source IS ?", (upload, source))
-            return dict(map(tuple, rows))
+        rows = self._rows("SELECT id, number FROM queue WHERE upload = ? AND source IS ?", (upload, source))
+        return dict(map(tuple, rows))
 
     def uploads(self, job: str, limit: int) -> list[dict[str, Any]]:
         """The latest first, each with its files and what has become of its documents."""
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                "SELECT upload, time, reviewer, group_concat(DISTINCT source) AS sources, count(*) AS documents, "
-                "sum(revision > 1) AS changed, sum(signed_off) AS signed_off, sum(aside IS 'removed') AS removed "
-                "FROM (SELECT rowid AS place, * FROM uploads WHERE job = ? ORDER BY rowid DESC LIMIT ?) "
-                "JOIN queue USING (upload) GROUP BY place ORDER BY place DESC",
-                (job, limit),
-            )
-            return list(map(dict, rows))
+        query = (
+            "SELECT upload, time, reviewer, group_concat(DISTINCT source) AS sources, count(*) AS documents, "
+            "sum(revision > 1) AS changed, sum(signed_off) AS signed_off, sum(aside IS 'removed') AS removed "
+            "FROM (SELECT rowid AS place, * FROM uploads WHERE job = ? ORDER BY rowid DESC LIMIT ?) "
+            "JOIN queue USING (upload) GROUP BY place ORDER BY place DESC"
+        )
+        return list(map(dict, self._rows(query, (job, limit))))
 
     def signers(self, job: str) -> list[str]:
-        with self._storage.transaction() as sql:
-            rows = sql.execute(
-                "SELECT DISTINCT (SELECT reviewer FROM audit WHERE number = queue.number AND action = 'sign_off' "
-                "ORDER BY entry DESC) FROM queue WHERE job = ? AND aside IS NULL AND signed_off ORDER BY 1",
-                (job,),
-            )
-            return [reviewer for (reviewer,) in rows if reviewer]
+        query = (
+            "SELECT DISTINCT (SELECT reviewer FROM audit WHERE number = queue.number AND action = 'sign_off' "
+            "ORDER BY entry DESC) FROM queue WHERE job = ? AND aside IS NULL AND signed_off ORDER BY 1"
+        )
+        return [reviewer for (reviewer,) in self._rows(query, [job]) if reviewer]

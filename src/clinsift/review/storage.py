@@ -7,7 +7,7 @@ import re
 import sqlite3
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -139,6 +139,10 @@ class Storage:
         with self._lock, self._faults(), self._connection as sql:
             sql.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield sql
+
+    def rows(self, query: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[sqlite3.Row]:
+        with self.transaction() as sql:
+            return sql.execute(query, values).fetchall()
 
     def _prepare(self, create: bool) -> None:
         self._connection.execute("PRAGMA synchronous = EXTRA")

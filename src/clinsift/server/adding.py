@@ -46,13 +46,13 @@ def spread(paste: schemas.Paste) -> Mapping[str, str]:
 @router.get("/reviews/uploads", response_model=list[schemas.UploadEntry])
 def uploads(job: JobName, service: Served) -> list[dict[str, Any]]:
     """List the latest uploads, with what has become of their documents."""
-    return service.desk.database.queue.uploads(job, _LISTED_UPLOADS)
+    return service.database.queue.uploads(job, _LISTED_UPLOADS)
 
 
 @router.post("/reviews/uploads")
 def move_upload(move: schemas.UploadMove, service: Served) -> schemas.Moved:
     """Take an upload back whole, put it back, or erase what was taken back."""
-    database = service.desk.database
+    database = service.database
     entries = database.queue.entries(Selection(move.job, aside=move.action != "take_back", upload=move.upload))
     if move.action == "erase":
         removed = {entry["number"]: entry["revision"] for entry in entries if entry["aside"] == REMOVED}
@@ -76,7 +76,7 @@ def _add(
         raise InputError("The file holds no document.")
     origin = Origin(asked.reviewer, asked.upload, source)
     # A request whose answer was lost adds nothing twice, and nor does a file that is tried in another encoding.
-    read = service.desk.database.queue.read_from(asked.upload, source)
+    read = service.database.queue.read_from(asked.upload, source)
     earlier, repeated = read if asked.again else {}, set(read.values())
     answer: dict[str, list[Any]] = {"added": [], "known": [], "replaced": [], "failed": [], "warnings": warnings}
     answer["known"] += [earlier[item.id] for item in items if item.id in earlier]
@@ -88,6 +88,6 @@ def _add(
         for added in service.desk.add([own for own in results if not isinstance(own, Failure)], origin, asked.same_id):
             answer["added" if added.is_new or added.number in repeated else "known"].append(added.number)
             answer["replaced"] += [added.replaces] if added.replaces else []
-    if doubled := service.desk.database.queue.count_namesakes(answer["added"]):
+    if doubled := service.database.queue.count_namesakes(answer["added"]):
         warnings.append(f"Documents with the id of another, which both count: {doubled:,}.")
     return as_json({"upload": asked.upload, **answer})

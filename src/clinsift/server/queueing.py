@@ -50,7 +50,7 @@ async def progress(task: schemas.Key, service: Served) -> schemas.Done:
 @router.get("/reviews/export", response_class=Response)
 def export(asked: Annotated[schemas.Exporting, fastapi.Query()], service: Served) -> Response:
     """Download the signed-off results, as corrected. The file says who signed them off, and what it leaves out."""
-    chosen = Export(service.desk.database, asked.job, include_open=asked.include_open)
+    chosen = Export(service.database, asked.job, include_open=asked.include_open)
     results = service.progress.counting(asked.task, chosen, chosen.total)
     opening = codecs.BOM_UTF8 if asked.spreadsheet and asked.format.endswith("csv") else b""
     response = service.download(results, asked.job, asked.format, asked.reconciled, asked.date_order, opening)
@@ -59,7 +59,7 @@ def export(asked: Annotated[schemas.Exporting, fastapi.Query()], service: Served
 
 
 def _listed(listing: schemas.Listing, service: Service) -> dict[str, Any]:
-    queue, holders = service.desk.database.queue, service.claims.holders()
+    queue, holders = service.database.queue, service.claims.holders()
     selection = Selection(**listing.model_dump(exclude={"offset", "limit"}))
     entries = queue.entries(selection, listing.offset, listing.limit)
     return {

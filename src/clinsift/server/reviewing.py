@@ -30,13 +30,13 @@ _ASIDE = {
 
 @router.get("/reviews/{number}", response_model=schemas.ReviewJson)
 def review(number: Number, service: Served) -> Response:
-    return _shown(service.desk.database.get(number), service)
+    return _shown(service.database.get(number), service)
 
 
 @router.get("/reviews/{number}/state")
 def state(number: Number, service: Served) -> schemas.State:
     """Say how the document stands now, without reading it."""
-    return schemas.State(**service.desk.database.state(number), holder=service.claims.holders().get(number))
+    return schemas.State(**service.database.state(number), holder=service.claims.holders().get(number))
 
 
 @router.post("/reviews/{number}/changes", response_model=schemas.ReviewJson)
@@ -48,30 +48,30 @@ def correct(number: Number, correction: schemas.CorrectionBody, service: Served)
 @router.post("/reviews/{number}/set-aside", status_code=204)
 def set_aside(number: Number, seen: schemas.Seen, service: Served) -> None:
     """Take a document out of the queue and the exports, until it is put back."""
-    service.desk.database.expect(number, seen.revision)
-    service.desk.database.set_aside([number], seen.reviewer)
+    service.database.expect(number, seen.revision)
+    service.database.set_aside([number], seen.reviewer)
 
 
 @router.post("/reviews/{number}/put-back", status_code=204)
 def put_back(number: Number, signed: schemas.Signed, service: Served) -> None:
-    service.desk.database.put_back([number], signed.reviewer)
+    service.database.put_back([number], signed.reviewer)
 
 
 @router.post("/reviews/{number}/remove", status_code=204)
 def erase(number: Number, seen: schemas.Seen, service: Served) -> None:
     """Erase a document and its revisions for good."""
-    service.desk.database.erase({number: seen.revision}, seen.reviewer)
+    service.database.erase({number: seen.revision}, seen.reviewer)
 
 
 @router.get("/reviews/{number}/history", response_model=list[schemas.AuditEntry])
 def history(number: Number, service: Served) -> list[dict[str, Any]]:
-    return service.desk.database.audit(number)
+    return service.database.audit(number)
 
 
 @router.get("/reviews/{number}/overviews")
 def overviews(number: Number, service: Served) -> Sequence[Overview]:
     """Show the document's conclusions side by side, and beside those of the patient's other documents."""
-    database = service.desk.database
+    database = service.database
     own = database.get(number).result
     sheet, patient = service.desk.sheet(own), own.document.meta.get("patient")
     results = database.results(own.job, Selection(own.job, patient=patient)) if patient else ()
@@ -81,13 +81,13 @@ def overviews(number: Number, service: Served) -> Sequence[Overview]:
 @router.post("/reviews/{number}/search")
 def search(number: Number, asked: schemas.Query, service: Served) -> Sequence[Choice]:
     """Look for another substance or code, in the document's language."""
-    return service.desk.sheet(service.desk.database.get(number).result).search(asked.query)
+    return service.sheet(number).search(asked.query)
 
 
 @router.post("/reviews/{number}/guess")
 def guess(number: Number, words: schemas.Stretch, service: Served) -> schemas.Guess:
     """Say what these words are likely to be marked as."""
-    sheet = service.desk.sheet(service.desk.database.get(number).result)
+    sheet = service.sheet(number)
     label, owner = sheet.guess(Span(words.start, words.end)) if isinstance(sheet, Guessing) else (None, None)
     return schemas.Guess(label=label, owner=owner)
 
@@ -102,18 +102,18 @@ def read_dosage(asked: schemas.Query, service: Served) -> Reading:
 @router.post("/reviews/{number}/names", status_code=204)
 def add_name(number: Number, new: schemas.NewName, service: Served) -> None:
     """Add a name of this document to the site's dictionary, as `clinsift terms add` does."""
-    sheet = service.desk.sheet(service.desk.database.get(number).result)
+    sheet = service.sheet(number)
     if not isinstance(sheet, Naming):
         raise InputError("This job has no dictionary of names.")
     ingredients = sheet.ingredients_of(new.substance)
     service.add_name(new.name, ingredients)
-    service.desk.database.note(Change(new.reviewer, "add name", after=" = ".join([new.name, *ingredients])))
+    service.database.note(Change(new.reviewer, "add name", after=" = ".join([new.name, *ingredients])))
 
 
 def _warnings(review: Review, service: Service) -> Iterator[str]:
     if review.aside:
         yield _ASIDE[review.aside]
-    elif service.desk.database.queue.count_namesakes([review.number]):
+    elif service.database.queue.count_namesakes([review.number]):
         yield "another document has this id"
     if (date := review.result.document.meta.get("date")) and not read_date(date, service.date_order).iso:
         yield "the date is unclear: write it as 2024-01-31"

@@ -1,10 +1,9 @@
 """What the routes share: the models in force, the review desk, and results as files."""
 
-import io
 import json
+import shutil
 import tempfile
 import threading
-import zipfile
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -17,11 +16,11 @@ from clinsift.api.batches import Result
 from clinsift.api.model import Model, load
 from clinsift.api.terms import add_name
 from clinsift.core import ClinsiftError, Document
-from clinsift.io.exports.dates import check_date_order
 from clinsift.jobs import get_job, job_names
 from clinsift.review.claims import Claims
 from clinsift.review.database import Database
 from clinsift.review.desk import Desk
+from clinsift.review.findings import Sheet
 from clinsift.review.job import presentation_of
 from clinsift.review.presentation import Download, Presentation
 from clinsift.server.notices import collected
@@ -59,8 +58,7 @@ class Service:
         athena: Path | None = None,
         date_order: str | None = None,
     ) -> None:
-        check_date_order(date_order)
-        self.desk, self.terms = Desk(database, self.extractor), terms
+        self.database, self.desk, self.terms = database, Desk(database, self.extractor), terms
         self._athena, self.date_order = athena, date_order
         self._load = cache(lambda source, lang: load(source, lang=lang, terms=terms, date_order=date_order))
         self.claims, self.progress = Claims(), Progress()
@@ -76,6 +74,9 @@ class Service:
 
     def extractor(self, job: str, document: Document, built_in: bool) -> Any:
         return (self._load(job, None) if built_in else self.model(job)).trained(document).extractor
+
+    def sheet(self, number: int) -> Sheet:
+        return self.desk.sheet(self.database.get(number).result)
 
     def add_name(self, name: str, ingredients: Sequence[str]) -> None:
         """Add a name to the site's own list, which the models read from now on."""
@@ -116,18 +117,12 @@ class Service:
             files.write(
                 results, target, format=format, job=job, reconciled=reconciled, athena=athena, date_order=date_order
             )
-            content = _zipped(target) if target.is_dir() else opening + target.read_bytes()
+            if target.is_dir():
+                target = Path(shutil.make_archive(str(target), "zip", target))
+            content = opening + target.read_bytes()
         name = f"{job}-{format}".removesuffix(f"-{suffix}")
         headers = {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
         return Response(content, 200, headers | {"Clinsift-Warnings": json.dumps(notices[:_MOST_WARNINGS])}, media_type)
-
-
-def _zipped(folder: Path) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in sorted(folder.iterdir()):
-            archive.write(file, file.name)
-    return buffer.getvalue()
 
 
 async def _service_of(request: Request) -> Service:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinsift.core import Code, InputError
-from clinsift.io.files.text import read_lines
+from clinsift.io.files.text import child_named, read_lines
 from clinsift.terms.term import Term
 
 # Field positions, from the RxNorm technical documentation.
@@ -29,13 +29,14 @@ class _Concept(NamedTuple):
 
 def find_concepts_file(folder: Path) -> Path:
     """Look in the folder, and in the `rrf` folder of an unpacked release."""
-    if found := _child(folder, "RXNCONSO.RRF") or _child(_child(folder, "rrf") or folder, "RXNCONSO.RRF"):
-        return found
+    for place in (folder, child_named(folder, "rrf")):
+        if place and (found := child_named(place, "RXNCONSO.RRF")):
+            return found
     raise InputError(f"{folder}: holds no RXNCONSO.RRF. Name an unpacked RxNorm release, or a file of names.")
 
 
 def rxnorm_release(path: Path, encoding: str) -> str | None:
-    if sources := _child(path.parent, "RXNSAB.RRF"):
+    if sources := child_named(path.parent, "RXNSAB.RRF"):
         for row in _rows(sources, _SVER, encoding):
             if row[_RSAB] == "RXNORM" and row[_SVER]:
                 return row[_SVER]
@@ -77,7 +78,7 @@ def _concepts(path: Path, encoding: str) -> Iterator[_Concept]:
 
 def _related_ingredients(path: Path, ingredient_names: dict[str, str], encoding: str) -> defaultdict[str, set[str]]:
     related = defaultdict(set)
-    if relations := _child(path.parent, "RXNREL.RRF"):
+    if relations := child_named(path.parent, "RXNREL.RRF"):
         for row in _rows(relations, _RELA, encoding):
             if row[_RELA] in _TO_INGREDIENT:
                 for concept, other in ((row[_RXCUI1], row[_RXCUI2]), (row[_RXCUI2], row[_RXCUI1])):
@@ -99,9 +100,3 @@ def _rows(path: Path, last_needed: int, encoding: str) -> Iterator[list[str]]:
             yield [field.strip() for field in row] if " |" in line or "| " in line else row
         elif line:
             raise InputError(f"{place}: has {len(row)} fields, too few for this RRF file. Is it cut short?")
-
-
-def _child(folder: Path, name: str) -> Path | None:
-    return next(
-        (child for child in sorted(folder.iterdir()) if child.name.lower().removesuffix(".gz") == name.lower()), None
-    )

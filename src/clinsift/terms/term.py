@@ -22,7 +22,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TermList:
-    """Names that a site adds or removes. `source` is rxnorm, drugbank or list."""
+    """Names that a site adds or removes. `source` is the format that they were imported from."""
 
     source: str
     release: str | None

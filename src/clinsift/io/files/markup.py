@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, InputError
 from clinsift.io.files.pages.page import Page, Unreadable, finished, struck
@@ -24,9 +24,6 @@ from clinsift.io.files.text import (
     UNDECODABLE,
     has_surrogates,
 )
-
-if TYPE_CHECKING:
-    from clinsift.io.files.pages.hl7 import Message
 
 MAX_PACKED_BYTES = 200_000_000
 MAX_MARKUP_CHARACTERS = MAX_LINE_CHARACTERS
@@ -90,6 +87,7 @@ def is_charset(name: str) -> bool:
 
 
 def read_file(file: BinaryIO, encoding: str, format: str) -> Page:
+    """In blocks, since one `read` up to the limit would reserve that much memory for any file."""
     blocks = islice(iter(lambda: file.read(10**6), b""), MAX_PACKED_BYTES // 10**6 + 1)
     return read_content(b"".join(blocks), encoding, format)
 
@@ -184,16 +182,10 @@ def _formatted(text: str, format: str) -> Page:
             messages = [message for _, message in messages_in(re.split("[\r\n]", text))]
             if len(messages) != 1:
                 raise Unreadable(f"holds {len(messages)} HL7 messages where one belongs. Save them as a .hl7 file.")
-            return read_message(messages[0])
+            return messages[0].page(read_markup, read_base64)
         case "rtf":
             raise Unreadable("is not RTF. If it is plain text, pass --input-format text.")
     raise Unreadable(f"holds a {format.upper()} file as text, which damages it. Export it in Base64, or as a file.")
-
-
-def read_message(message: "Message") -> Page:
-    from clinsift.io.files.pages.hl7 import Embedded
-
-    return message.page(Embedded(read_markup, read_base64))
 
 
 def read_base64(data: str, encoding: str = DEFAULT_ENCODING, format: str | None = None) -> Page:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from clinsift.core import ClinsiftError
 from clinsift.io.files.stores import Store, refuse_replacing_store
@@ -19,7 +19,7 @@ _LONGEST_NAME_BYTES = 200
 
 
 @contextmanager
-def replacing(path: Path, store: Store | None = None) -> Iterator[Path]:
+def new_file(path: Path, store: Store | None = None) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` only if the block succeeds. Only its owner can read it.
 
     `store` says that it is a model or a term list, which may then replace one.
@@ -28,19 +28,19 @@ def replacing(path: Path, store: Store | None = None) -> Iterator[Path]:
     if path.exists() and not path.is_file():
         raise ClinsiftError(f"{path}: cannot be written, because it is not a regular file.")
     named = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
-    with _writing(path):
+    with writing(path):
         refuse_replacing_store(path, store)
         unnamed = _unnamed_file(target.parent)
         handle = unnamed or os.open(named, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-    try:
-        with os.fdopen(handle):
-            yield _OPEN_FILES / str(handle) if unnamed else named
-            os.fsync(handle)
-            if unnamed:  # any src_dir_fd makes Python call linkat, which follows the link
-                os.link(_OPEN_FILES / str(handle), named, src_dir_fd=handle)
-        named.replace(target)
-    finally:
-        named.unlink(missing_ok=True)
+        try:
+            with os.fdopen(handle):
+                yield _OPEN_FILES / str(handle) if unnamed else named
+                os.fsync(handle)
+                if unnamed:  # any src_dir_fd makes Python call linkat, which follows the link
+                    os.link(_OPEN_FILES / str(handle), named, src_dir_fd=handle)
+            named.replace(target)
+        finally:
+            named.unlink(missing_ok=True)
 
 
 def _unnamed_file(folder: Path) -> int | None:
@@ -49,12 +49,6 @@ def _unnamed_file(folder: Path) -> int | None:
         with suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600)
     return None
-
-
-@contextmanager
-def new_file(path: Path) -> Iterator[Path]:
-    with _writing(path), replacing(path) as scratch:
-        yield scratch
 
 
 @contextmanager
@@ -67,6 +61,17 @@ def text_output(target: Path | TextIO) -> Iterator[TextIO]:
         target.flush()
 
 
+@contextmanager
+def binary_output(target: Path | TextIO, format: str) -> Iterator[BinaryIO]:
+    if isinstance(target, Path):
+        with new_file(target) as scratch, scratch.open("wb") as file:
+            yield file
+    elif hasattr(target, "buffer") and not target.isatty():
+        yield target.buffer
+    else:
+        raise ClinsiftError(f"The {format} format is binary. Name a file for it, as in --output records.{format}.")
+
+
 def refuse_used_folder(path: Path) -> None:
     target = path.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -76,7 +81,7 @@ def refuse_used_folder(path: Path) -> None:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder that becomes `path` only if the block succeeds."""
-    with _writing(path):
+    with writing(path):
         refuse_used_folder(path)
         target = path.resolve()
         scratch = Path(tempfile.mkdtemp(dir=target.parent, prefix=f".{target.name}.", suffix=".part"))
@@ -108,7 +113,7 @@ class FileNames:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,6 +1,7 @@
 """Text files and folders, with errors that name the cause."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -46,6 +47,8 @@ _WINDOWS_SIGN = re.compile(r"[\x92\x96\x97](?:(?<=[^\W\d_]\x92)t|(?<=[\d ][\x96\
 _WINDOWS_AS_LATIN = "is cp1252 that was read as Latin-1, which loses apostrophes and dashes. Read it as cp1252."
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SYSTEM_FILES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
+
+is_folder = os.path.isdir  # unlike `Path.is_dir`, it leaves a forbidden path to fail where it is opened
 
 
 def check_encoding(encoding: str) -> None:
@@ -202,12 +205,9 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from walk(folder / name, (*above, real)) if is_folder(folder / name) else [folder / name]
 
 
-def is_folder(path: Path) -> bool:
-    """Like `Path.is_dir`, but leaves a forbidden or malformed path to fail where it is opened."""
-    try:
-        return path.is_dir()
-    except OSError:
-        return False
+def child_named(folder: Path, name: str) -> Path | None:
+    """The folder's file of this name, in any letter case, and perhaps in gzip."""
+    return next((child for child in sorted(folder.iterdir()) if unpacked(child).name.lower() == name.lower()), None)
 
 
 def encodable(text: str) -> str:

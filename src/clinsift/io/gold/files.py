@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from clinsift.core import Annotated, InputError
-from clinsift.io import jsonl
 from clinsift.io.files.text import DEFAULT_ENCODING, check_encoding, is_folder, reading, suffix_of, unpacked, walk
-from clinsift.io.gold import brat, conll
+from clinsift.io.gold import brat, conll, jsonl
 from clinsift.io.gold.annotations import Losses, beside
 
 

@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from email.message import Message
 from typing import Any
 
 from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure, InputError
@@ -164,6 +163,8 @@ def _pages(attachments: list[Resource]) -> list[Page]:
 
 
 def _media_type(attachment: Resource) -> tuple[str, str]:
+    from email.message import Message
+
     header = Message()
     written = _text(attachment, "contentType")[:200].encode("ascii", "replace").decode() or "text/plain"
     header["Content-Type"] = " ".join(written.split())

@@ -17,8 +17,7 @@ _SIGNATURES = (
     r"DocID;YearCoded;LineID;Rank;|DocID;YearCoded;Gender;[^\n]*;ICD10\b[^\n]*\n[^;\n]*;NULL;[^;]*;[^;]*;NULL;",
     r'\{"id": "[^\n]*?", (?:"mentions": \[|"error": ")',  # a result, unless it has the text, as gold does
     r'\{"patient": "[^\n]*?", "notes": \[\{"id": "[^"\n]*", "date": (?:null|"[\d-]+")\}(?#a timeline)',
-    r'(?s:<!doctype html>.{0,600}?(?:content="clinsift|<style>\n\.clinsift|<title>Handover</title><style>\n@page'
-    r"|<title>Deaths by underlying cause</title>))",
+    r"(?s:<!doctype html>.{0,300}?default-src 'none'; style-src 'unsafe-inline'\">\n<title>)",  # io/report/page.html
     r"(?s:.*?╭─+┬)",  # a terminal's table
 )
 _OWN = re.compile("|".join(_SIGNATURES))

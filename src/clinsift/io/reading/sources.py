@@ -18,7 +18,7 @@ from clinsift.io.files.frames import FRAME, Frame, is_frame
 from clinsift.io.files.json_lines import JSON_SUFFIXES, JsonObject, read_objects
 from clinsift.io.files.pages.page import Page, Unreadable
 from clinsift.io.files.parquet import read_parquet
-from clinsift.io.files.scratch import scratch_database
+from clinsift.io.files.scratch import Seen, scratch_database
 from clinsift.io.files.tables import HEADER_ROWS, Columns, Record
 from clinsift.io.files.text import encodable
 from clinsift.io.files.workbook import WORKBOOK_SUFFIXES, read_workbook
@@ -156,7 +156,7 @@ class SourceReader(ABC, Generic[T]):
 
     def _all(self, sources: Iterator[Source]) -> Iterator[T | Failure]:
         with scratch_database() as database:
-            repeats = Repeats(database)
+            repeats = Repeats(Seen(database))
             yield from self.assembled(chain.from_iterable(self._once(own, repeats) for own in sources), repeats)
             repeats.report()
 
@@ -226,7 +226,8 @@ class SourceReader(ABC, Generic[T]):
         lines = text_files.whole_lines(pieces, file)
         if source.format == "hl7":
             return self._messages(lines, source)
-        return self.from_table(read_delimited(lines, file, self.columns, ",\t"[source.format == "tsv"]), source)
+        usual = "\t" if source.format == "tsv" else ","
+        return self.from_table(read_delimited(lines, file, self.columns, usual), source)
 
     def _objects(self, pieces: Iterator[str], source: Source) -> Iterator[T | Failure]:
         file = str(source.path)
@@ -248,7 +249,7 @@ class SourceReader(ABC, Generic[T]):
             for number, (line, message) in enumerate(messages_in(lines), 1):
                 id = encodable(message.id) or f"{source.name}:{number}"
                 try:
-                    yield self._document(id, markup.read_message(message), None)
+                    yield self._document(id, message.page(markup.read_markup, markup.read_base64), None)
                 except Unreadable as error:
                     yield Failure(id, f"{source.path}:{line}: {error}")
 

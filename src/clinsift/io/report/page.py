@@ -1,6 +1,6 @@
 """The report of a batch, and one result for a notebook."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TextIO
 
 from markupsafe import Markup
@@ -8,6 +8,7 @@ from markupsafe import Markup
 from clinsift.core import Annotated, Failure
 from clinsift.io.report.highlights import Mark, highlighted
 from clinsift.io.report.templates import in_notebook, render, template
+from clinsift.io.writing.stamps import Results
 from clinsift.io.writing.tables import Table
 
 _STYLESHEET = "io/report/report.css"
@@ -32,7 +33,7 @@ class Report(NamedTuple):
     key: Mapping[str, str] = {}
 
 
-def write_report(results: Iterable[Annotated[Any] | Failure], stream: TextIO, report: Report) -> None:
+def write_report(results: Results, stream: TextIO, report: Report) -> None:
     totals = {"Documents": 0, "Records to review": 0, "Failed": 0}
 
     def articles() -> Iterator[Markup]:

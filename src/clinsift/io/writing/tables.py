@@ -2,13 +2,12 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from clinsift.core import Annotated, ClinsiftError
-from clinsift.io.files.saving import new_file, text_output
+from clinsift.core import Annotated
+from clinsift.io.files.saving import binary_output, text_output
 from clinsift.io.writing.stamps import Results, Stamp, stamp_of
 from clinsift.io.writing.text import spreadsheet_text
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 # Ends a value that a person should check. A workbook shades the cell.
 CHECK_MARK = " [check]"
 
-_ROW_GROUP = 10_000
+ROW_GROUP = 10_000  # of Parquet
 
 
 class Table(NamedTuple):
@@ -88,27 +87,16 @@ def _write_parquet(table: Table, target: Path | TextIO) -> None:
 
     types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     schema = pyarrow.schema([(heading, types[kind]) for heading, kind in table.columns])
-    with _binary_output(target, "parquet") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(table.rows, _ROW_GROUP)):
+    with binary_output(target, "parquet") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        while group := list(islice(table.rows, ROW_GROUP)):
             writer.write_table(pyarrow.table(list(zip(*group, strict=True)), schema=schema))
 
 
 def _write_xlsx(table: Table, target: Path | TextIO) -> None:
     from clinsift.io.writing.workbook import write_workbook
 
-    with _binary_output(target, "xlsx") as file:
+    with binary_output(target, "xlsx") as file:
         write_workbook(table, file, target.resolve().parent if isinstance(target, Path) else None)
-
-
-@contextmanager
-def _binary_output(target: Path | TextIO, format: str) -> Iterator[BinaryIO]:
-    if isinstance(target, Path):
-        with new_file(target) as scratch, scratch.open("wb") as file:
-            yield file
-    elif hasattr(target, "buffer") and not target.isatty():
-        yield target.buffer
-    else:
-        raise ClinsiftError(f"The {format} format is binary. Name a file for it, as in --output records.{format}.")
 
 
 WRITERS = {"csv": _write_csv, "xlsx": _write_xlsx, "parquet": _write_parquet}

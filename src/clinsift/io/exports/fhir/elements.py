@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import Any
 from uuid import UUID
 
-from clinsift.io.exports.seen import digest
 from clinsift.io.writing.text import printable, shortened
 
 Element = dict[str, Any]
@@ -20,6 +20,10 @@ TAGS = "urn:clinsift:tag"
 _NEEDS_REVIEW = {"system": TAGS, "code": "needs-review", "display": "Needs review"}
 _ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
 _LONGEST_STRING = 250_000  # FHIR allows a megabyte
+
+
+def digest(*parts: object) -> bytes:
+    return blake2b(ascii(parts).encode(), digest_size=16).digest()
 
 
 class Source:

@@ -3,26 +3,23 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from typing import Any, TextIO
 
 from clinsift.core import DATE_ORDER, Annotated, Failure
-from clinsift.io.exports.dates import check_date_order, read_date
-from clinsift.io.exports.fhir.elements import TAGS, Element, Source, pruned
-from clinsift.io.exports.seen import Seen, digest
+from clinsift.io.exports.dates import read_date
+from clinsift.io.exports.fhir.elements import TAGS, Element, Source, digest, pruned
+from clinsift.io.files.scratch import Seen, scratch_database
 from clinsift.io.jsonl import json_line
-from clinsift.io.writing.stamps import stamp_of
+from clinsift.io.writing.stamps import Results, stamp_of
 
 Resources = Callable[[Annotated[Any], Source], Iterable[Element]]
 
 
-def write_fhir(
-    results: Iterable[Annotated[Any] | Failure], stream: TextIO, resources_of: Resources, date_order: str | None
-) -> None:
+def write_fhir(results: Results, stream: TextIO, resources_of: Resources, date_order: str | None) -> None:
     """A failed document, or a date that cannot be used, gives an OperationOutcome."""
-    check_date_order(date_order)
     undated, anonymous = Counter[str](), 0
-    with closing(Seen()) as seen:
+    with scratch_database() as database:
+        seen = Seen(database)
         for result in results:
             if isinstance(result, Failure):
                 source = Source(result.id, (result.error, result.id, seen.count(result.id, result.error)))

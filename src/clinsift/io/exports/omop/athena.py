@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinsift.core import InputError
-from clinsift.io.files.text import reading
+from clinsift.io.files.text import DEFAULT_ENCODING, child_named, open_text, reading
 
 _WHOLE_VOCABULARIES = ("RxNorm", "ATC", "ICD10")
 _ADVICE = "Name the folder of an unzipped Athena download, with its files unchanged."
@@ -60,16 +60,14 @@ class Concepts:
 
 def _file(folder: Path, name: str) -> Path:
     with reading(folder):
-        found = [path for path in folder.iterdir() if path.name.lower() == name.lower()] if folder.is_dir() else []
-    if not found:
-        raise InputError(f"{folder}: is not a folder with {name}. {_ADVICE}")
-    return found[0]
+        if folder.is_dir() and (found := child_named(folder, name)):
+            return found
+    raise InputError(f"{folder}: is not a folder with {name}. {_ADVICE}")
 
 
 def _rows(path: Path, columns: Sequence[str], needle: str) -> Iterator[tuple[str, ...]]:
     """Yield the `columns` of the lines that hold the `needle`. Athena separates by tabs and never quotes."""
-    # Only names hold other characters than ASCII, and names are not used.
-    with reading(path), path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+    with open_text(path, DEFAULT_ENCODING) as file:
         header = file.readline(1000).lower()
         separator = max("\t,;|", key=header.count)
         headings = [heading.strip('" \r\n') for heading in header.split(separator)]
@@ -78,10 +76,9 @@ def _rows(path: Path, columns: Sequence[str], needle: str) -> Iterator[tuple[str
         pick = itemgetter(*map(headings.index, columns))
         is_quoted = separator != "\t" or '"' in header
         lines = filter(re.compile(needle).search, file)
+        rows = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
         try:
-            for row in csv.reader(
-                lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-            ):
+            for row in rows:
                 yield pick(row + [""] * (len(row) == len(headings) - 1))  # editors trim the last, empty cell
         except (csv.Error, IndexError):
             raise InputError(f"{path}: has a broken row. {_ADVICE}") from None

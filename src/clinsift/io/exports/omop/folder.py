@@ -5,27 +5,19 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import date, timedelta
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from clinsift.core import DATE_ORDER, Annotated, ClinsiftError, Failure, __version__
-from clinsift.io.exports.dates import NoteDate, check_date_order, read_date
+from clinsift.io.exports.dates import NoteDate, read_date
 from clinsift.io.exports.omop.athena import Concepts
-from clinsift.io.exports.omop.cdm import (
-    COLUMNS,
-    DEATH,
-    LARGEST_INTEGER,
-    LENGTHS,
-    MEASUREMENT,
-    NOTE_NLP,
-    Row,
-)
-from clinsift.io.exports.seen import Seen
+from clinsift.io.exports.omop.cdm import COLUMNS, DEATH, LARGEST_INTEGER, LENGTHS, MEASUREMENT, NOTE_NLP, Row
 from clinsift.io.files.saving import new_folder
-from clinsift.io.writing.stamps import Stamp, stamp_of, with_statement
+from clinsift.io.files.scratch import Seen, scratch_database
+from clinsift.io.writing.stamps import Results, Stamp, stamp_of, with_statement
 from clinsift.io.writing.tables import csv_writer
 from clinsift.io.writing.text import shortened, spreadsheet_text
 
@@ -43,15 +35,10 @@ class Omop(NamedTuple):
 
 
 def write_omop(
-    results: Iterable[Annotated[Any] | Failure],
-    target: Path | TextIO,
-    omop: Omop,
-    athena: Path | None,
-    date_order: str | None,
+    results: Results, target: Path | TextIO, omop: Omop, athena: Path | None, date_order: str | None
 ) -> None:
     if not isinstance(target, Path):
         raise ClinsiftError("The omop format is a folder of tables. Name a new folder for it, as in --output cdm.")
-    check_date_order(date_order)
     with new_folder(target) as folder, ExitStack() as stack:
         concepts, writers = Concepts(athena, omop.other_codes), {}
         statement, results = with_statement(results)
@@ -59,7 +46,7 @@ def write_omop(
         for name, columns in {**COLUMNS, LEFT_OUT: _LEFT_OUT_COLUMNS, **signing}.items():
             file = stack.enter_context((folder / f"{name}.csv").open("w", encoding="utf-8", newline=""))
             writers[name] = csv_writer(columns, file)
-        batch = _Batch(writers, stack.enter_context(closing(Seen())), date_order)
+        batch = _Batch(writers, Seen(stack.enter_context(scratch_database())), date_order)
         for result in results:
             if isinstance(result, Failure):
                 batch.add_failure(result)
@@ -118,11 +105,8 @@ class _Batch:
         if not found or int(found[1]) > LARGEST_INTEGER:
             return None, f"the {name} is not a whole number up to {LARGEST_INTEGER}"
         number, digits = int(found[1]), found[1]
-        # 007 and 7 may be two people: the first spelling keeps the number.
-        if not self.seen.has(name, digits):
-            if self.seen.count(name, number) > 1:
-                return None, f"the {name} differs from an earlier one only by leading zeros"
-            self.seen.count(name, digits)
+        if self.seen.compare((name, number), digits) == "other":  # 007 and 7 may be two people
+            return None, f"the {name} differs from an earlier one only by leading zeros"
         return number, None
 
 
@@ -136,6 +120,6 @@ def _dates(table: str, cells: Mapping[str, Any], dated: NoteDate) -> dict[str, A
 
 
 def _fitted(column: str, value: object) -> object:
-    return (
-        shortened(spreadsheet_text(value), LENGTHS[column]) if isinstance(value, str) and column in LENGTHS else value
-    )
+    if isinstance(value, str) and column in LENGTHS:
+        return shortened(spreadsheet_text(value), LENGTHS[column])
+    return value

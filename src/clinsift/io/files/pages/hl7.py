@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -26,14 +25,6 @@ _STATUSES = frozenset("CDFPRSUWX")
 _VALUE = re.compile(r"[<>=\s]*[\d.,]+\s*\S*|(?i:pos(?:itive)?|neg(?:ative)?|(?:not |none )?detected)\.?")
 _DATES = (("TXA", 4), ("TXA", 6), ("OBR", 7), ("OBX", 14), ("TXA", 7), ("EVN", 2), ("MSH", 7))
 _LAB_RESULTS = "laboratory results and coded values"
-
-
-@dataclass(frozen=True)
-class Embedded:
-    """How to read what a message carries."""
-
-    text: Callable[[str], Page]
-    base64: Callable[[str], Page]
 
 
 def messages_in(lines: Iterable[str]) -> Iterator[tuple[int, "Message"]]:
@@ -72,14 +63,14 @@ class Message:
         self._segments = [(str(segment[0]), segment) for segment in self._message]
         self.id = self._first("TXA", 12) or self._first("TXA", 12, 3) or self._first("MSH", 10)
 
-    def page(self, embedded: Embedded) -> Page:
+    def page(self, read_text: Callable[[str], Page], read_base64: Callable[[str], Page]) -> Page:
         self._check()
         left_out: Counter[str] = Counter()
         parts = [(key, [text for _, text in own]) for key, own in groupby(self._parts(left_out), lambda part: part[0])]
         names = {name for (name, _), _ in parts if name}
         texts = []
         for (name, is_data), pieces in parts:
-            pages = map(embedded.base64, _files(pieces)) if is_data else [embedded.text("\n".join(pieces))]
+            pages = map(read_base64, _files(pieces)) if is_data else [read_text("\n".join(pieces))]
             for page in pages:
                 texts.append(f"{name.rstrip(':')}:\n{page.text}" if name and len(names) > 1 else page.text)
                 left_out.update(page.left_out)

@@ -7,16 +7,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree, html
 
-from clinsift.io.files.pages.page import (
-    LIST_MARKER,
-    OBJECTS,
-    PICTURES,
-    RAISED,
-    Page,
-    drawn,
-    finished,
-    struck,
-)
+from clinsift.io.files.pages.page import LIST_MARKER, OBJECTS, PICTURES, RAISED, Page, drawn, finished, struck
 from clinsift.io.files.pages.rows import LONGEST_REPEATED_CELL, row_lines
 from clinsift.io.files.pages.styles import Style, Styles
 

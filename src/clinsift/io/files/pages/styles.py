@@ -33,7 +33,8 @@ class Styles:
         sheets = [sheet.text or "" for sheet in root.iter("style") if sheet.get("media", "all") != "print"]
         rules = [rule for sheet in sheets for rule in _rules(tinycss2.parse_stylesheet(sheet, True, True))]
         classes = set(" ".join(root.xpath("//@class")).split()) if rules else set()
-        paths = [(_path(selector, classes), style) for selector, style in sorted(rules, key=_specificity)]
+        rules.sort(key=lambda rule: rule[0].specificity())
+        paths = [(_path(selector, classes), style) for selector, style in rules]
         sizes = [len(element) for element in root.iter()] if rules else []
         widest = max(sizes, default=0)  # each step to a sibling may look at them all
         if sum(len(sizes) * widest ** path.count("-sibling") for path, _ in paths if path) > _MOST_STEPS:
@@ -45,10 +46,6 @@ class Styles:
 
     def of(self, element: Any) -> Style:
         return _cascade(dict(self._matched.get(element, ())), _declared(element.get("style", "")))
-
-
-def _specificity(rule: tuple[cssselect.Selector, Style]) -> tuple[int, int, int]:
-    return rule[0].specificity()
 
 
 def _path(selector: cssselect.Selector, classes: set[str]) -> str | None:
