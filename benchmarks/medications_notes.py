@@ -1,8 +1,9 @@
 """The built-in medication models on real notes: status, flags, doses, reasons and history.
 
-python benchmarks/medications_notes.py DATA_FOLDER [PART...] [--split dev] [--results FILE.jsonl]
+python benchmarks/medications_notes.py DATA_FOLDER [PART...] [--split dev|typed] [--results FILE.jsonl]
 
 The parts are: scores curve designs labels agreement.
+`--split typed` takes the held-out invented charts, which have no labels of dosage.
 `--results` scores saved records, such as those of an earlier release.
 """
 
@@ -96,11 +97,12 @@ def scores(run: "Run") -> None:
     pairs = run.pairs(run.extractor)
     made, wrong = tallies(pairs)
     print(headline(pairs))
-    for name in ("status", "phase", "doses", "unflagged doses"):
+    for name in ("status", "phase", *("doses", "unflagged doses") * bool(made["doses"])):
         print(f"{name}: {wrong[name]} of {made[name]} wrong, {100 - 100 * wrong[name] / made[name]:.1f}% right")
     for title, labels in SPANS.items():
         found = [(spans(gold, labels), spans(result, labels)) for gold, result in pairs]
-        print(f"{title}: F1 {f1(found)}; by overlap {f1(overlapping(*pair) for pair in found)}")
+        if any(wanted for wanted, _ in found):
+            print(f"{title}: F1 {f1(found)}; by overlap {f1(overlapping(*pair) for pair in found)}")
     if summaries := [pair for pair in pairs if pair[0].document.id in run.discharge_summaries]:
         lists = (taken_at_the_end(*pair, run.extractor) for pair in summaries)
         print(f"discharge list, {len(summaries)} notes: F1 {f1(lists)}")
@@ -153,7 +155,10 @@ def agreement(run: "Run") -> None:
 class Run:
     def __init__(self, options: argparse.Namespace, lang: str) -> None:
         self.data, self.lang = options.data, lang
-        self.gold = corpora.labelled_notes(self.data, options.split, lang)
+        if options.split == "typed":
+            self.gold = list(corpora.written_notes(lang, "test"))
+        else:
+            self.gold = corpora.labelled_notes(self.data, options.split, lang)
         self.extractor: Any = clinsift.load("medications", lang=lang).trained().extractor
         lines = options.results.read_text(encoding="utf-8").splitlines() if options.results else []
         self.saved = {plain["id"]: plain for plain in map(json.loads, lines)}
@@ -172,7 +177,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--split", default="test", choices=("dev", "test"))
+    parser.add_argument("--split", default="test", choices=("dev", "test", "typed"))
     parser.add_argument("--results", type=Path)
     arguments = parser.parse_args()
     for code in corpora.REAL:

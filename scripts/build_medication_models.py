@@ -221,7 +221,8 @@ def digest(lang: str) -> str:
             yield [sorted(spelt_out(own)) for own in status_features(scene, linked, verdicts)]
 
     folder = corpora.CORPUS / lang
-    return training_digest(features(), [*folder.glob("labels/*train.jsonl"), *folder.rglob("*.txt")])
+    invented = [file for file in folder.rglob("*.txt") if file.parent.name != "test"]
+    return training_digest(features(), [*folder.glob("labels/*train.jsonl"), *invented])
 
 
 def build(data: Path, lang: str, network: Path | None = None) -> None:
