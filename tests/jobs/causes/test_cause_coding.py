@@ -238,3 +238,43 @@ def test_a_rare_term_is_told_from_another_language(causes_model):
     extractor = causes_model("en").trained().extractor
     assert extractor.knows_words("Palmar fascial fibromatosis") and extractor.knows_words("Meningismus")
     assert not extractor.knows_words("Insuficiencia cardíaca, sin neumonía")
+
+
+@pytest.mark.parametrize(
+    ("line", "numbers"),
+    [
+        ("Sepsis, 486", ["486"]),
+        ("428.0 CHF", ["428.0"]),
+        ("Sepsis (038.9) due to 599.0", ["038.9", "599.0"]),
+        ("Sepsis 41401", ["41401"]),
+        ("Hip fracture, E888.9", ["E888.9"]),
+        ("Инсульт 436", ["436"]),
+        ("Stroke 120 days", []),
+        ("Stroke 2019", []),
+        ("Obesity, 350 lbs", []),
+        ("Hypertension 210/120", []),
+        ("Burns 100%", []),
+        ("Sepsis, J189", []),
+    ],
+)
+def test_a_number_that_may_be_an_icd9_code_is_a_cause_without_a_code(coded, line, numbers):
+    causes = coded(line).lines[0].causes
+    assert [(own.text, own.code) for own in causes if "ICD-9" in str(own.review)] == [(own, None) for own in numbers]
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_flagged"),
+    [
+        (("Pneumonia and", "COPD"), True),
+        (("Pneumonia", "No evidence of", "cancer"), True),
+        (("Acute", "renal failure"), True),
+        (("Renal failure", "chronic"), True),
+        (("Cancer du", "poumon"), True),
+        (("Pneumonia due to", "COPD"), False),
+        (("Complications of", "diabetes"), False),
+        (("Pneumonia NOS", "Stroke"), False),
+        (("Stroke", "None"), False),
+    ],
+)
+def test_a_line_that_the_next_continues_is_flagged(coded, lines, is_flagged):
+    assert any("may go on" in doubt for doubt in coded(*lines).review) == is_flagged

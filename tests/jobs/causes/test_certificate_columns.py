@@ -129,3 +129,19 @@ def test_a_place_or_a_job_is_not_taken_for_a_mechanism(coded):
 )
 def test_a_row_that_may_be_one_line_of_a_certificate_is_flagged(coded, header, row, is_flagged):
     assert coded(header, row).needs_review == is_flagged
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        ("id,age,Ia\n1,70,Sepsis\n,,Stroke\n2,80,Stroke", [True, True, False]),
+        ("id,Ia\n1,Stroke\n2,Sepsis\n2,Pneumonia", [False, True, True]),
+        ("age,sex,Ia\n70,M,Sepsis\n,,Pneumonia", [True, True]),
+        ("id,age,Ia\n1,70,Sepsis\n,80,Stroke", [False, False]),
+        ("age,Ia\n70,Sepsis\n,Stroke", [False, False]),
+    ],
+)
+def test_a_row_that_the_next_continues_is_flagged_with_it(tmp_path, causes_model, table, flags):
+    (tmp_path / "deaths.csv").write_text(table + "\n", encoding="utf-8")
+    results = causes_model("en").extract_many(clinsift.read_documents(tmp_path / "deaths.csv", job="causes"))
+    assert [result.records[0].needs_review for result in results] == flags

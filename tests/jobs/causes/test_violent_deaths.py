@@ -194,6 +194,9 @@ def test_coded_lines_with_an_official_cause_are_gold(tmp_path):
         ("Hip fracture", "Found next to her bed, presumed fall", "W06", True),
         ("Hip fracture", "Fell getting out of the car", "W19", True),
         ("Polytraumatisme", "Chute d'un arbre sur sa voiture", "W20", True),
+        ("Polytraumatisme", "Chute d'un arbre", "W14", True),
+        ("Polytraumatisme", "Tombé d'un arbre", "W14", False),
+        ("Head injury", "Hurt by a falling tree", "W20", True),
         ("Drowning", "Slipped and fell into the canal", "W70", False),
         ("Drowning in river", "Fell into the river", "W70", False),
         ("Drowning", "Fell into the swimming pool and drowned", "W68", False),
@@ -242,3 +245,22 @@ def test_a_code_among_words_may_be_mistyped_or_denied(coded, text, codes, is_fla
 def test_an_obstetric_cause_without_a_pregnancy_is_flagged(coded):
     assert coded("Amniotic fluid embolism", pregnancy="not pregnant").needs_review
     assert not coded("Amniotic fluid embolism", pregnancy="yes").needs_review
+
+
+@pytest.mark.parametrize(
+    ("line", "is_flagged"),
+    [
+        ("Polytraumatisme par chute d'un arbre", True),
+        ("Polytraumatisme par chute d'un échafaudage", True),
+        ("Polytraumatisme par chute du haut d'un arbre", False),
+        ("Head injury due to tree fall", True),
+        ("Head injury from falling tree", True),
+        ("Head injury due to fall from a tree", False),
+        ("Травма головы вследствие падения дерева", True),
+        ("Травма головы вследствие падения с дерева", False),
+    ],
+)
+def test_a_fall_is_from_a_tree_only_if_the_line_says_so(coded, line, is_flagged):
+    record = coded(line, manner="accident")
+    assert record.underlying.code in ("W12", "W14")
+    assert record.needs_review == is_flagged, record.review

@@ -22,12 +22,14 @@ from clinsift.jobs.causes.certificate import (
     unreadable_boxes,
 )
 from clinsift.jobs.causes.coding.accounts import AccountReader
+from clinsift.jobs.causes.coding.falls import Falls
 from clinsift.jobs.causes.coding.findings import MOST_CAUSES, Finding
 from clinsift.jobs.causes.coding.past import Past
+from clinsift.jobs.causes.coding.run_ons import RunOns
 from clinsift.jobs.causes.coding.substances import AS_WRITTEN
 from clinsift.jobs.causes.coding.taught import Taught
 from clinsift.jobs.causes.coding.wording import MODEL_LISTS, Wording, word_lists
-from clinsift.jobs.causes.coding.written import with_words, written_codes
+from clinsift.jobs.causes.coding.written import with_icd9_numbers, with_words, written_codes
 from clinsift.jobs.causes.context import conflict_with_person, in_context
 from clinsift.jobs.causes.external import ACCIDENT, intent_of
 from clinsift.jobs.causes.fields import Interval, closing_interval, is_answered
@@ -55,7 +57,8 @@ class Extractor:
     def __init__(self, coder: LineCoder, language: Language, terms: Sequence[TermList]) -> None:
         self.coder, self.relations, self._language = coder, Relations(terms), language
         self._known: dict[str, list[Finding]] = {}
-        self.past = Past(coder.wording.lists, self.relations)
+        self.past = Past(coder.wording, self.relations)
+        self._falls, self._run_ons = Falls(coder.wording), RunOns(coder.wording, self.code_lines)
 
     def extract(self, documents: Sequence[Document]) -> list[Annotated[CodedCertificate]]:
         lines = [lines_of(document) for document in documents]
@@ -82,14 +85,14 @@ class Extractor:
     def code_lines(self, texts: Sequence[str]) -> list[list[Finding]]:
         """The causes in each line, written as words or as codes, before the rest of the certificate bears on them."""
         written = [written_codes(text) for text in texts]
-        return [
-            with_words(text, codes, words, self.coder.wording)
-            if codes and any(map(str.isalpha, rest))
-            else codes or words
-            for text, (codes, rest), words in zip(
-                texts, written, self.coder.code_lines([rest for _, rest in written]), strict=True
-            )
-        ]
+        worded = self.coder.code_lines([rest for _, rest in written])
+        return [self._line(text, *codes, words) for text, codes, words in zip(texts, written, worded, strict=True)]
+
+    def _line(self, text: str, codes: list[Finding], rest: str, words: list[Finding]) -> list[Finding]:
+        """`words` are the causes in the `rest` of the text, which is without its written `codes`."""
+        wording, words = self.coder.wording, [self._falls.on_line(text, own) for own in words]
+        causes = with_words(text, codes, words, wording) if codes and any(map(str.isalpha, rest)) else codes or words
+        return with_icd9_numbers(rest, causes, wording)
 
     def in_context(self, document: Document, found: Sequence[Sequence[Finding]]) -> list[list[Finding]]:
         """The causes as the certificate's boxes and its other lines make them."""
@@ -193,7 +196,7 @@ class Extractor:
         if not is_possible and pregnancy != "no":
             doubts.append("a pregnancy does not fit the sex or age")
         doubts += self._of_account(document, account, told, codes, underlying.code) + _unread(document, lines)
-        doubts += account.further_poisons(codes, self.relations)
+        doubts += [*account.further_poisons(codes, self.relations), *self._run_ons.doubts(lines)]
         return underlying, [*doubts, *self._of_other_columns(document, codes, underlying.code)]
 
     def _of_other_columns(self, document: Document, known: Sequence[str], code: str | None) -> Iterator[str]:

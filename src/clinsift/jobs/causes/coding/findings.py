@@ -37,6 +37,9 @@ class Finding(NamedTuple):
     drug: str | None = None
     is_explicit: bool = False
 
+    def doubted(self, *doubts: str) -> "Finding":
+        return self._replace(review=(*self.review, *doubts))
+
 
 def ranked(spans: tuple[Span, ...], level: int, ranking: Ranking, least: float = _LEAST_CHANCE) -> Finding:
     offered = [Alternative(code, round(min(chance, 0.99), 3)) for code, chance in ranking[: ALTERNATIVES + 1]]

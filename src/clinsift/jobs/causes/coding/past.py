@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from clinsift.jobs.causes.coding.findings import BARE_SUBSTANCE, WRITTEN, Finding
-from clinsift.jobs.causes.coding.wording import TIME, Lists
+from clinsift.jobs.causes.coding.wording import TIME, Wording
 from clinsift.jobs.causes.fields import Interval
 from clinsift.jobs.causes.relations import Relations
 from clinsift.text.characters import folded, one_line, visible
@@ -15,15 +15,12 @@ _YEAR = re.compile(r"[\s(\[,:]*(?:\w{1,2}\s+)?(?:19|20)\d\d(?!\d)")  # "stroke (
 
 
 class Past:
-    def __init__(self, lists: Lists, relations: Relations) -> None:
-        self._relations = relations
-        years, history, past, time = (
-            "|".join(map(re.escape, lists[name])) for name in ("years", "history", "past", TIME)
-        )
+    def __init__(self, wording: Wording, relations: Relations) -> None:
+        self._relations, self._history, self._past = relations, wording.pattern("history"), wording.pattern("past")
+        years, time = ("|".join(map(re.escape, wording.lists[name])) for name in ("years", TIME))
         # Only words of time may surround it, so "78 years old" and "20 years of smoking" do not count.
         lead = rf"[\s,:(~>-]*(?:(?:{time}|for)\s+)*"
         self._years = re.compile(rf"{lead}(?:[1-9]\d?\s*)?(?:{years})(?:\s*(?:[,;.)]|$)|\s+(?:{time})\b)", re.I)
-        self._history, self._past = (re.compile(rf"\b(?:{words})\b", re.I) for words in (history, past))
 
     def dated(self, text: str, findings: Sequence[Finding]) -> list[Finding]:
         """By the line's own words."""

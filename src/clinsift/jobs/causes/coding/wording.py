@@ -26,7 +26,7 @@ _LISTS = (
     *("spelling", "endings", *_ROLES, "or", "short_time", "test_result", "provisional", "years", "history", "past"),
     *("neutral", "hedges", "weak", "filler", "sites", "qualifiers", "of_infection", "epidemics", "natural"),
     *("metastasis", "spread", "towards", "histology", "intents", "poisoning", "any_drug", "of_drugs", "use", "acute"),
-    *("siteless", "cancer", "off", "beside", "onto"),
+    *("siteless", "cancer", "off", "down_from", "beside", "onto", "measures"),
 )
 _SIGNS = {**dict.fromkeys(",;.:/\\|()[]\n•", MARK), "+": "and", "&": "and", ">": "causing", "→": "causing"}
 _INNER_SIGNS = frozenset("./")
@@ -67,6 +67,7 @@ class Wording:
         self.known_stems: set[str] = set()
         self._negations = set(map(self.stems, lists["negation"]))
         self._short_times = set(map(self.stems, lists["short_time"]))  # units only after a number, as in "48 h"
+        self._units_of_measure = self._short_times.union(map(self.stems, (*lists["measures"], *lists[TIME])))
         for role in _ROLES:
             for phrase in lists[role]:
                 stems = self.stems(phrase)
@@ -87,6 +88,14 @@ class Wording:
         """The terms of the named lists' entries that have just one."""
         meanings = (self.terms(entry) for name in names for entry in self.lists[name])
         return frozenset(terms[0] for terms in meanings if len(terms) == 1)
+
+    def pattern(self, name: str) -> re.Pattern[str]:
+        """Finds the named list's entries as they are written, with the small words that terms leave out."""
+        words = "|".join(map(re.escape, self.lists[name])) or "(?!)"
+        return re.compile(rf"\b(?:{words})\b(?!'s\b)", re.IGNORECASE)
+
+    def opens_with_unit(self, text: str) -> bool:
+        return self.stems(text)[:1] in self._units_of_measure
 
     def coded_terms(self, name: str) -> dict[str, str]:
         """Read a list whose entries are `word>code`."""

@@ -1,7 +1,8 @@
-"""ICD-10 codes that stand in a line, alone or among words."""
+"""ICD-10 codes that stand in a line, alone or among words, and numbers that may be ICD-9 codes."""
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from clinsift.core import Span
 from clinsift.jobs.causes import icd
@@ -13,8 +14,13 @@ from clinsift.jobs.causes.records import Alternative
 # A code with a space in it, or with a one for its I, may also be a measurement.
 _CODE = re.compile(
     r"(?<![^\W_])(?:(?P<loose>(?-i:[A-SU-ZАВСЕНКМОРХ] |1)\d\d[.,]\d(?= *(?:[,;)\]]|\.?$)))"
-    r"|[A-ZАВСЕНКМОРТХ]\d\d(?:[.,]\d[\dA-Z]{0,3}|\d|X)?)(?![^\W_])",
+    r"|[A-ZАВСЕНКМОРТХ]\d\d(?:[.,]\d[\dA-Z]{0,3}|\d|X)?)(?![^\W_]|(?<=E[89]\d\d)\.\d)",
     re.IGNORECASE,
+)
+# "428.0", "4280" and "E888.9", but no year, and no part of a date, a range or a ratio.
+_ICD9 = re.compile(
+    r"(?<![\w/#<>=$-])(?<!\d[.,:])(?:(?:\d{3}|E[89]\d\d)\.\d\d?|E[89]\d{2,3}|(?!(?:19|20)\d\d\b)\d{3,5})"
+    r"(?![\w/-]|[.:]\d|,\d{3}\b(?!\.\d)| ?[%°])"
 )
 # Among words these are vertebrae, trisomies, viruses, vitamins or genes.
 _OTHER_THINGS = re.compile(r"[TТ](?:1[0-38]|21)|[BВ](?:12|19|27)|C19|P53|Q10|S100")
@@ -22,6 +28,7 @@ _DIGITS = re.compile(r"\d\d(?:(?<=\w\d\d)|[.,]\d)")  # much quicker to look for
 _BESIDE = re.compile(r"[\s(\[)\]:=–-]*")
 _WORD = re.compile(r"[^\W\d_]")
 _MISTYPED = "may be a mistyped code"
+_UNIT_REACH = 20  # characters
 
 
 def written_codes(line: str) -> tuple[list[Finding], str]:
@@ -40,13 +47,30 @@ def written_codes(line: str) -> tuple[list[Finding], str]:
 def with_words(line: str, codes: Sequence[Finding], words: Sequence[Finding], wording: Wording) -> list[Finding]:
     """All the causes of a line that has both, in order and with their levels."""
     if len(codes) + len(words) > MOST_CAUSES:
-        return sorted([*codes, *words], key=lambda own: own.spans[:1])
+        return _in_order([*codes, *words])
     units, causes = wording.units(line), list(words)
     for code in codes:
         causes = _with_code(line, causes, code, is_negated=_is_negated(code.spans[0], units))
+    return _in_order(_with_levels(causes, units))
+
+
+def with_icd9_numbers(line: str, causes: list[Finding], wording: Wording) -> list[Finding]:
+    """Add a cause without a code for each number that may be one, since the coder passes over numbers."""
+    numbers = [
+        Finding((Span(*found.span()),), 0, WRITTEN, None, 0.0, (), ("may be an ICD-9 code, which is not read",))
+        for found in islice(_ICD9.finditer(line), MOST_CAUSES)
+        if not wording.opens_with_unit(line[found.end() : found.end() + _UNIT_REACH])
+    ]
+    return _in_order([*causes, *_with_levels(numbers, wording.units(line))]) if numbers else causes
+
+
+def _with_levels(causes: Sequence[Finding], units: Sequence[Unit]) -> list[Finding]:
     links = [(unit.start, LEVELS[unit.role]) for unit in units if unit.role in LEVELS]
-    causes.sort(key=lambda own: own.spans[:1])
     return [own._replace(level=sum(step for at, step in links if at < own.spans[0].start)) for own in causes]
+
+
+def _in_order(causes: Sequence[Finding]) -> list[Finding]:
+    return sorted(causes, key=lambda own: own.spans[:1])
 
 
 def _is_negated(span: Span, units: Sequence[Unit]) -> bool:
