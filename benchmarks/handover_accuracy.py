@@ -18,7 +18,7 @@ from handover_data import labelled_synur, nicta
 from clinsift.core import Annotated, TrainingOptions
 from clinsift.core.scoring import Comparison, Report, report
 from clinsift.jobs.handover import learning, tags
-from clinsift.jobs.handover.evaluation import TOKENS, task_tokens
+from clinsift.jobs.handover.evaluation import TOKENS, compare, task_tokens
 from clinsift.jobs.handover.extractor import Extractor
 from clinsift.jobs.handover.identity.reading import as_spoken, labels_at, read
 from clinsift.jobs.handover.tagging import ecnu
@@ -65,14 +65,14 @@ def voting(extractor: Extractor, gold: list[Annotated[Any]]) -> tuple[list[str],
     """Describe method B's vote. Also return it with one vote for each CRF, in place of one for each tag."""
     labeller, words, disputed = extractor.labeller, 0, 0
     for wanted in gold:
-        _, sequences = labeller.describer.sequences(read(wanted.document.text, extractor.filler.vocabulary))
+        _, sequences = labeller.describer.sequences(read(wanted.document.text, extractor.vocabulary))
         opinions = [tagger.unconstrained_tags([sequences]) for _, _, tagger in labeller.voters]
         words, disputed = (
             words + len(opinions[0]),
             disputed + sum(len({*cast}) > 1 for cast in zip(*opinions, strict=True)),
         )
     votes = [count for _, count, _ in labeller.voters]
-    equal = ecnu.VotingLabeller(extractor.filler.vocabulary, [(kept, 1, crf) for kept, _, crf in labeller.voters])
+    equal = ecnu.VotingLabeller(extractor.vocabulary, [(kept, 1, crf) for kept, _, crf in labeller.voters])
     return [f"{votes[0]} of {sum(votes)}", str(len(votes)), f"{disputed} of {words}"], replace(
         extractor, labeller=equal
     )
@@ -104,14 +104,14 @@ def main(data: Path, methods: list[str]) -> None:
         for method in methods:
             training = gold[:first] + gold[stop:] + (dictations if method == "default" else [])
             extractor, _ = learning.train(training, language, (), TrainingOptions(method.removesuffix(ALONE)))
-            compared[method] += learning.compare(extractor, held_out, gold)
-            compared[f"{method}, spoken"] += learning.compare(extractor, list(map(spoken, held_out)), gold)
+            compared[method] += compare(extractor, held_out, gold)
+            compared[f"{method}, spoken"] += compare(extractor, list(map(spoken, held_out)), gold)
             for kind, *right in agreement(extractor, held_out) if method == "default" else ():
                 values[kind].append(right)
             if method == "ecnu-b":
                 row, equal = voting(extractor, held_out)
                 votes.append([f"{first}-{stop - 1}", *row])
-                compared["ecnu-b, one vote for each CRF"] += learning.compare(equal, held_out, gold)
+                compared["ecnu-b, one vote for each CRF"] += compare(equal, held_out, gold)
     print_scores(compared, methods)
     shares = {
         kind: [f"{sum(column) / len(own):.0%}" for column in zip(*own, strict=True)] for kind, own in values.items()

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pycrfsuite
@@ -71,9 +72,9 @@ def trained_peer(describe: Describe, answers: list[tuple[str, list[str]]], path:
 def main(data: Path) -> None:
     gold = nicta(data)
     documents = [annotated.document for annotated in gold] * COPIES
-    extractor = clinsift.load("handover").trained().extractor.with_medications(None)
-    with_doses = extractor.with_medications(clinsift.load("medications", lang="en").extract_batch)
-    vocabulary, labeller = extractor.filler.vocabulary, extractor.labeller
+    with_doses = clinsift.load("handover").trained().extractor
+    extractor = replace(with_doses, medications=lambda stretches: list(map(clinsift.Annotated, stretches)))
+    vocabulary, labeller = extractor.vocabulary, extractor.labeller
     recipes: dict[str, tuple[Describe, Callable[[str], list[int]]]] = {
         "plain CRFsuite": (lambda text: feature_dictionaries(tokenize(text).words), lambda text: tokenize(text).starts),
         "CRFsuite, same features": (

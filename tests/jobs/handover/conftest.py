@@ -12,9 +12,7 @@ def handover_examples():
 
 @pytest.fixture(scope="session")
 def handover(_no_installed_terms):
-    """Return the result for a text, with medicines read by the medication job."""
-    medications = clinsift.load("medications", lang="en")
-    extractor = clinsift.load("handover").trained().extractor.with_medications(medications.extract_batch)
+    extractor = clinsift.load("handover").trained().extractor
     return lambda text, id="note": extractor.extract([clinsift.Document(id, text)])[0]
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from clinsift.core import Annotated, Mention
 from clinsift.jobs.handover.evaluation import on_form, task_tokens
 from clinsift.jobs.handover.extractor import Extractor
@@ -46,8 +44,7 @@ def adapt_labeller(base: DefaultLabeller, gold: Gold, form: Form) -> DefaultLabe
     weights = base.weights[:, :, sources]
 
     def by_meaning(texts: Sequence[Sequences]) -> Floats:
-        lengths = np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp)
-        return meaning.scores(base.encoder.encode(meaning.joined(texts), lengths), weights)
+        return meaning.scores(base.encoder.encode_texts(texts), weights)
 
     rehearsed = [text for text, _ in tagged_examples(gold, base.vocabulary, form)]
     features = shared_features(widened.groups, texts, [[tag or OUTSIDE for tag in own] for own in tags], owners)

@@ -11,7 +11,7 @@ from clinsift.jobs.handover.identity.reading import labels_at
 from clinsift.jobs.handover.records import FORM_SOURCE, Handover
 from clinsift.jobs.handover.words.numbers import number_at
 from clinsift.jobs.handover.words.vocabulary import Vocabulary
-from clinsift.learn.gold import is_review
+from clinsift.learn.gold import Gold, is_review
 from clinsift.text.tokens import tokenize
 
 # The key in `Document.meta` under which gold that came as tokens keeps them, as "0-3 4-9".
@@ -43,19 +43,18 @@ def on_form(result: Handover) -> list[Mention]:
     return [result.mentions[at] for at in sorted({at for value in values for at in value.mentions})]
 
 
-def compare_documents(extractor: Extractor, gold: Sequence[Annotated[Any]]) -> Iterator[Comparison]:
+def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
     for wanted, result in zip(gold, extractor.extract([annotated.document for annotated in gold]), strict=True):
         tokens = task_tokens(wanted.document)
         if is_review(wanted):  # the reviewer saw the form, and nothing else
             tagged = [labels_at(own, [token.start for token in tokens]) for own in (wanted.mentions, on_form(result))]
         else:
             tagged = [token_tags(side, tokens) for side in (wanted, result)]
-        sides = [[Item(tag, ((token,),)) for token, tag in zip(tokens, own, strict=True)] for own in tagged]
-        fields, outside = (
-            [[item for item in items if (item.label == tags.NA) == is_na] for items in sides] for is_na in (False, True)
-        )
-        tables = {"fields": (fields[0], fields[1]), tags.NA: (outside[0], outside[1])}
-        yield Comparison(wanted.document, tables, list(_checks(extractor.filler.vocabulary, wanted, result)))
+        right, given = ([Item(tag, ((token,),)) for token, tag in zip(tokens, own, strict=True)] for own in tagged)
+        fields = [item for item in right if item.label != tags.NA], [item for item in given if item.label != tags.NA]
+        outside = [item for item in right if item.label == tags.NA], [item for item in given if item.label == tags.NA]
+        checks = list(_checks(extractor.vocabulary, wanted, result))
+        yield Comparison(wanted.document, {"fields": fields, tags.NA: outside}, checks)
 
 
 def _checks(vocabulary: Vocabulary, gold: Annotated[Any], result: Handover) -> Iterator[Check]:
@@ -65,14 +64,7 @@ def _checks(vocabulary: Vocabulary, gold: Annotated[Any], result: Handover) -> I
             continue
         tag, seen = result.form.by_role[role].tag, set()
         for mention in (mention for mention in gold.mentions if mention.label == tag):
-            owner = next(
-                (
-                    at
-                    for at, record in enumerate(result.records)
-                    if any(span.start <= mention.start < span.end for span in record.spans)
-                ),
-                None,
-            )
+            owner = result.patient_at(Span(mention.start, mention.start + 1))
             if owner not in seen and (wanted := _gold_value(vocabulary, role, mention.text)):
                 seen.add(owner)
                 values = result.records[owner].fields.get(tag, ()) if owner is not None else ()
@@ -81,22 +73,14 @@ def _checks(vocabulary: Vocabulary, gold: Annotated[Any], result: Handover) -> I
 
 
 def _gold_value(vocabulary: Vocabulary, role: str, text: str) -> str:
-    transcript = vocabulary.read(text)
+    said = vocabulary.read(text)
     if role == tags.GENDER:
-        kinds = ("pronouns", "nouns", "titles")
-        return next(
-            (
-                gender
-                for gender in ("male", "female")
-                for kind in kinds
-                if vocabulary.words[f"{gender}_{kind}"].intersection(transcript.norms)
-            ),
-            "",
-        )
-    if role in (tags.AGE, tags.BED, tags.ROOM):
-        number = next(filter(None, (number_at(transcript, at) for at in range(len(transcript)))), None)
-        letter = (
-            [norm for norm in transcript.norms[number.stop :] if len(norm) == 1 and role != tags.AGE] if number else []
-        )
-        return " ".join([str(number.value), *letter]) if number else ""
-    return " ".join(norm for norm in transcript.norms if norm not in vocabulary.words["titles"] and norm != "under")
+        words = filter(None, map(vocabulary.gendered.get, said.norms))
+        return next((gender for kind, gender in words if kind != "relatives"), "")
+    if role not in (tags.AGE, tags.BED, tags.ROOM):
+        leads = vocabulary.words["titles"] | vocabulary.words["under"]
+        return " ".join(norm for norm in said.norms if norm not in leads)
+    if not (number := next(filter(None, (number_at(said, at) for at in range(len(said)))), None)):
+        return ""
+    letters = [norm for norm in said.norms[number.stop :] if len(norm) == 1 and role != tags.AGE]
+    return " ".join([str(number.value), *letters])

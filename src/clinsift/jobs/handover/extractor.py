@@ -1,13 +1,14 @@
 """The handover job's stages: rules and patients, then the tagger, then medicines and the form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from clinsift.core import Document
+from clinsift.core import Document, ModelError
 from clinsift.core.store import Parts
-from clinsift.jobs.handover.filling.filler import FormFiller
-from clinsift.jobs.handover.filling.medicines import ExtractMedications, find_medicines
+from clinsift.jobs.handover.filling.filler import fill_forms
+from clinsift.jobs.handover.filling.medicines import ExtractMedications, find_medicines, medication_job
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.identity.reading import read
 from clinsift.jobs.handover.records import Handover
@@ -24,38 +25,37 @@ FEATURES_VERSION = 1
 
 @dataclass(frozen=True)
 class Extractor:
-    filler: FormFiller
+    vocabulary: Vocabulary
+    form: Form
     labeller: DefaultLabeller | VotingLabeller
-    medications: ExtractMedications | None = None
-
-    @property
-    def form(self) -> Form:
-        return self.filler.form
-
-    def with_medications(self, extract: ExtractMedications | None) -> "Extractor":
-        """Return an extractor that gets each medicine's dose and status from the medication job."""
-        return replace(self, medications=extract)
+    medications: ExtractMedications
 
     def extract(self, documents: Sequence[Document]) -> list[Handover]:
         if not documents:
             return []
-        readings = [read(document.text, self.filler.vocabulary) for document in documents]
+        readings = [read(document.text, self.vocabulary) for document in documents]
         spans = self.labeller.label(readings)
-        medicines = find_medicines(readings, spans, self.medications) if self.medications else [None] * len(readings)
-        return list(map(self.filler.fill, documents, readings, spans, medicines))
+        medicines = find_medicines(readings, spans, self.medications)
+        return list(map(partial(fill_forms, self.form), documents, readings, spans, medicines))
 
     def to_parts(self) -> dict[str, Any]:
         return {
             "settings.json": {"features": FEATURES_VERSION},
             "form.json": self.form.to_plain(),
             **self.labeller.to_parts(),
-            **self.filler.vocabulary.word_classes.to_parts(),
+            **self.vocabulary.word_classes.to_parts(),
         }
 
     @classmethod
     def from_parts(cls, parts: Parts, language: Language, terms: Sequence[TermList]) -> "Extractor":
         if parts["settings.json"]["features"] != FEATURES_VERSION:
             raise ValueError("it uses features that this release lacks")
-        vocabulary = Vocabulary(language, WordClasses.from_parts(parts), terms)
+        vocabulary = Vocabulary(checked(language), WordClasses.from_parts(parts), terms)
         labeller = (VotingLabeller if "voters.json" in parts else DefaultLabeller).from_parts(parts, vocabulary)
-        return cls(FormFiller(vocabulary, Form.from_plain(parts["form.json"])), labeller)
+        return cls(vocabulary, Form.from_plain(parts["form.json"]), labeller, medication_job(terms))
+
+
+def checked(language: Language) -> Language:
+    if not (language.folder / "handover").is_dir():
+        raise ModelError(f"The handover job has no word lists for language {language.code}.")
+    return language

@@ -13,7 +13,6 @@ from clinsift.core import InputError
 from clinsift.io.files.text import DEFAULT_ENCODING, read_text
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.clinical.measures import Ranges, measures
-from clinsift.jobs.handover.tags import NA
 from clinsift.text.language import Language
 
 FORM_VERSION = 1
@@ -51,13 +50,11 @@ class Form:
     def roles(self) -> dict[str, str]:
         return {field.tag: field.role for field in self.fields}
 
-    def missing(self, filled: Container[str], *, is_allergy_unknown: bool) -> tuple[str, ...]:
+    def missing(self, filled: Container[str], allergy_status: str) -> tuple[str, ...]:
         """The required tags that are still to ask about."""
-        return tuple(
-            field.tag
-            for field in self.fields
-            if field.required and (field.tag not in filled or (field.role == tags.ALLERGY and is_allergy_unknown))
-        )
+        unsettled = tags.ALLERGY if allergy_status == "unknown" else None
+        required = (own for own in self.fields if own.required)
+        return tuple(own.tag for own in required if own.tag not in filled or own.role == unsettled)
 
     def to_plain(self) -> dict[str, Any]:
         fields = [[getattr(own, name) for name in Field.__slots__] for own in self.fields]
@@ -99,9 +96,8 @@ def _parse(text: str, standard: dict[str, Field], base: Form | None) -> Form:
     ranges = _ranges(content.get("ranges", {}))
     if base and ranges and "sections" not in content:
         return Form(str(content.get("title", base.title)), base.fields, ranges)
-    return Form(
-        str(content.get("title", "Nursing handover")), tuple(_fields(content.get("sections"), standard)), ranges
-    )
+    fields = _fields(content.get("sections"), standard)
+    return Form(str(content.get("title", "Nursing handover")), tuple(fields), ranges)
 
 
 def _ranges(table: object) -> Ranges:
@@ -134,7 +130,7 @@ def _fields(sections: object, standard: dict[str, Field]) -> list[Field]:
 def _field(tag: str, entry: object, section: str, standard: dict[str, Field]) -> Field:
     if not isinstance(entry, dict) or any(type(value) is not _FIELD_KEYS.get(key) for key, value in entry.items()):
         raise ValueError(f"field {tag!r} takes only heading, like and isbar (text) and required (true or false)")
-    if tag in (NA, "O") or tag.split() != [tag]:
+    if tag in (tags.NA, "O") or tag.split() != [tag]:
         raise ValueError(f"{tag!r} cannot be a field's name: use one word other than NA and O")
     role = entry.get("like", tag)
     model = standard.get(role)

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from clinsift.io.decoding import ResultType
 from clinsift.jobs.handover import learning
+from clinsift.jobs.handover.evaluation import compare
 from clinsift.jobs.handover.extractor import Extractor
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.formats import files as formats
@@ -20,11 +21,11 @@ JOB: Job[Extractor] = Job(
         built_in=files(__package__) / "data",
         settings=dict.fromkeys((*learning.methods, ADAPTING), ("form",)),
         to_parts=Extractor.to_parts,
-        restore=learning.restore,
+        restore=Extractor.from_parts,
         standardise=learning.standardise,
         train=learning.train,
         adapt=learning.adapt,
-        compare=learning.compare,
+        compare=compare,
         headlines=("fields",),
         error_tables=("fields",),
         kept_settings=lambda extractor: {"form": extractor.form},

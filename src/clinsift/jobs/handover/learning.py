@@ -1,31 +1,23 @@
-"""Training, adapting and scoring a handover model."""
+"""Training and adapting a handover model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 from clinsift.core import Annotated, ModelError, TrainingOptions
-from clinsift.core.scoring import Comparison
-from clinsift.jobs.handover.evaluation import compare_documents
-from clinsift.jobs.handover.extractor import Extractor
-from clinsift.jobs.handover.filling.filler import FormFiller
+from clinsift.jobs.handover.extractor import Extractor, checked
+from clinsift.jobs.handover.filling.medicines import medication_job
 from clinsift.jobs.handover.form import Form, read_form, standard_form
 from clinsift.jobs.handover.tagging.default import DefaultLabeller
 from clinsift.jobs.handover.tags import NA
 from clinsift.jobs.handover.words.vocabulary import Vocabulary
-from clinsift.jobs.trained import built_in
 from clinsift.learn.gold import Gold, is_review, label_counts
 from clinsift.terms.term import TermList
 from clinsift.text.language import Language
 from clinsift.text.word_classes import WordClasses
 
 methods = ("default", "ecnu-a", "ecnu-b")
-
-
-def restore(parts: Mapping[str, Any], language: Language, terms: Sequence[TermList]) -> Extractor:
-    return _with_medications(Extractor.from_parts(parts, _checked(language), terms), terms)
 
 
 def standardise(gold: Gold, labels: Mapping[str, str], extractor: Extractor | None) -> list[Annotated[Any]]:
@@ -43,11 +35,11 @@ def train(
     from clinsift.jobs.handover.tagging.methods import METHODS
 
     facts: dict[str, Any] = {"mentions": label_counts(gold)}
-    form = _form(gold, options, standard_form(_checked(language)), language)
+    form = _form(gold, options, standard_form(checked(language)), language)
     vocabulary = Vocabulary(language, WordClasses.of_language(language), terms)
-    filler, by_role = FormFiller(vocabulary, form), [_relabelled(annotated, form.roles) for annotated in gold]
-    labeller, findings = METHODS[options.method].train(by_role, vocabulary, form, options.progress)
-    return _with_medications(Extractor(filler, labeller), terms), facts | findings
+    by_role = [_relabelled(annotated, form.roles) for annotated in gold]
+    labeller, findings = METHODS[options.method](by_role, vocabulary, form, options.progress)
+    return Extractor(vocabulary, form, labeller, medication_job(terms)), facts | findings
 
 
 def adapt(
@@ -57,7 +49,7 @@ def adapt(
     from clinsift.jobs.handover.adapting import adapt_labeller, corrected_words
 
     form = _form(gold, options, base.form, language)
-    refitted = replace(base, filler=FormFiller(base.filler.vocabulary, form))
+    refitted = replace(base, form=form)
     if not gold:
         return refitted, {}
     facts = {"mentions": label_counts(gold, or_reviews=True)}
@@ -65,27 +57,11 @@ def adapt(
     return replace(refitted, labeller=adapt_labeller(cast(DefaultLabeller, base.labeller), by_role, form)), facts
 
 
-def compare(extractor: Extractor, gold: Gold, whole: Gold) -> Iterator[Comparison]:
-    return compare_documents(extractor, gold)
-
-
-def _with_medications(extractor: Extractor, terms: Sequence[TermList]) -> Extractor:
-    """The medication model is loaded only when a medicine is found."""
-    model = cache(lambda: built_in("medications", terms, "en").extractor)
-    return extractor.with_medications(lambda documents: model().extract(documents) if documents else [])
-
-
 def _form(gold: Gold, options: TrainingOptions, default: Form, language: Language) -> Form:
     given = options.settings.get("form") or default
     form = given if isinstance(given, Form) else read_form(Path(given), language, default)
     _check_labels(gold, form)
     return form
-
-
-def _checked(language: Language) -> Language:
-    if not (language.folder / "handover").is_dir():
-        raise ModelError(f"The handover job has no word lists for language {language.code}.")
-    return language
 
 
 def _relabelled(annotated: Annotated[Any], names: Mapping[str, str]) -> Annotated[Any]:

@@ -22,6 +22,11 @@ FORM_SOURCE = "form"
 SOURCE, SPEECH = "source", "speech"
 
 
+def overall_status(statuses: set[str]) -> AllergyStatus:
+    """A patient's allergy status, from those of the single values."""
+    return next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
+
+
 @dataclass(frozen=True, slots=True)
 class FieldValue:
     """One entry of a field. `text` is at `start`:`end`, and `mentions` also points to its repeats.
@@ -127,3 +132,10 @@ class Handover(Annotated[HandoverForm]):
 
     job: str = "handover"
     form: Form = field(default=Form("", ()), repr=False)
+
+    def patient_at(self, span: Span) -> int | None:
+        """The position of the patient whom these words are about."""
+        for at, record in enumerate(self.records):
+            if any(own.start < span.end and span.start < own.end for own in record.spans):
+                return at
+        return None

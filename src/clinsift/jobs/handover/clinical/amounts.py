@@ -44,9 +44,9 @@ def find_terms(said: Transcript, first: int, stop: int) -> dict[int, Term]:
         while end > start + 1 and not said.runs_on(end - 1):
             end -= 1
         is_value = said.norms[end - 1].isdigit() and said.marks[end - 1] != JOINED and role == "short"
-        terms[start] = Term(
-            start, end - (is_value and not _number(said, said.past(end, "linking"), stop)), role, meanings
-        )
+        if is_value and not _number(said, said.past(end, "linking"), stop):
+            end -= 1
+        terms[start] = Term(start, end, role, meanings)
     return terms
 
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from clinsift.text.resources import Resources
 
 SCORE = "{score}"
+OXYGEN = ("oxygen_flow", "fio2")
 
 Ranges = Mapping[str, tuple[float, float]]  # a ward's lowest and highest unmarked values, by measure
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from clinsift.jobs.handover.clinical.amounts import OVER, TO
-from clinsift.jobs.handover.clinical.measures import Ranges, abnormality, measures
+from clinsift.jobs.handover.clinical.measures import OXYGEN, Ranges, abnormality, measures
 from clinsift.jobs.handover.clinical.readings import Reading, find_readings
 from clinsift.jobs.handover.entries import CORRECTED
 from clinsift.jobs.handover.words.numbers import number_at
@@ -35,9 +35,9 @@ def current_readings(
             if when != EARLIER and not _is_target(said, reading, first) and not _is_weaned(said, reading, when, stop):
                 for own in _values(said, reading, ranges):
                     latest[own.measure.name] = _later(latest.get(own.measure.name), _Dated(own, when))
-    if (systolic := latest.get("systolic")) and "diastolic" in latest:
-        is_stale = systolic.reading.first > latest["diastolic"].reading.first and latest["diastolic"].reading.amount.tie
-        latest = {name: dated for name, dated in latest.items() if not (is_stale and name == "diastolic")}
+    systolic, diastolic = (latest[name].reading if name in latest else None for name in ("systolic", "diastolic"))
+    if systolic and diastolic and diastolic.amount.tie and systolic.first > diastolic.first:
+        del latest["diastolic"]  # it is half of an older pressure
     return sorted((dated.reading for dated in latest.values()), key=lambda reading: reading.amount.first)
 
 
@@ -87,11 +87,8 @@ def _is_target(said: Transcript, reading: Reading, floor: int) -> bool:
     for back in reversed(range(max(said.sentence_start(at, _REACH), floor), at)):
         if said.says(back, "targets") or (said.says(back, "conditions") and not _is_circumstance(said, back, first)):
             return True
-        if (
-            said.says(back, "ordering")
-            and not said.says(back - 1, "reporting")
-            and not said.says_any(back, at, "results")
-        ):
+        is_order = said.says(back, "ordering") and not said.says(back - 1, "reporting")
+        if is_order and not said.says_any(back, at, "results"):
             return not said.opens_phrase(back, "watching")
         opens_statement = said.says(back, "now") or said.says(back, "but") or said.says(back, "being_on")
         if opens_statement or (back <= first and _opens_clause(said, back)):
@@ -120,7 +117,7 @@ def _is_bound(said: Transcript, reading: Reading) -> bool:
 
 def _is_weaned(said: Transcript, reading: Reading, when: int, limit: int) -> bool:
     """ "Was on 4 litres, and is now on room air"."""
-    if reading.measure.name not in ("oxygen_flow", "fio2") or when == NOW:
+    if reading.measure.name not in OXYGEN or when == NOW:
         return False
     places = (at for at in range(reading.stop, min(limit, reading.stop + _REACH)) if said.opens_phrase(at, "no_oxygen"))
     return any(when == PAST_TENSE or said.says_any(at - 5, at + 4, "now") for at in places)
@@ -149,11 +146,13 @@ def _when(said: Transcript, reading: Reading, floor: int, limit: int) -> int:
     stop += stop < limit and said.goes_on_with(stop, "now") and not said.runs_on(stop + 1)
     if said.follows_phrase(at, "former_leads") and reading.amount.tie != TO:
         return EARLIER
-    if said.says_any(start, stop, "now") or said.follows_phrase(at, "new_leads"):
-        return NOW if said.says_any(start, stop, "now") or not _is_earlier(said, start, stop) else EARLIER
+    if said.says_any(start, stop, "now"):
+        return NOW
+    is_new = said.follows_phrase(at, "new_leads")
     if _is_earlier(said, start, stop):
-        is_total = reading.measure.name in _TOTALS
-        return PAST_TENSE if is_total else EARLIER
+        return PAST_TENSE if reading.measure.name in _TOTALS and not is_new else EARLIER
+    if is_new:
+        return NOW
     return PAST_TENSE if said.says_any(start, at, "past_verbs") else UNDATED
 
 
@@ -175,14 +174,13 @@ def _follows_earlier(said: Transcript, at: int, floor: int) -> bool:
 def _values(said: Transcript, reading: Reading, ranges: Ranges) -> Iterator[Reading]:
     """Yield the reading with one value: each half of a pressure, or the end of a range that matters."""
     amount, name = reading.amount, reading.measure.name
+    is_plural = said.mark(amount.stop) == JOINED and said.says(amount.stop, "plural_endings")  # "the 80s"
     if amount.tie == TO:
         is_change = said.follows_phrase(amount.first, "former_leads")
         is_first = not is_change and abnormality(name, amount.value, reading.unit, ranges) == "low"
         reading.amount = amount._replace(value=amount.value if is_first else amount.second)
         reading.review += ["a range was said"] * (not is_change)
-    elif said.says(amount.stop - 1, "decades") or (
-        said.mark(amount.stop) == JOINED and said.says(amount.stop, "plural_endings")
-    ):
+    elif said.says(amount.stop - 1, "decades") or is_plural:
         reading.review.append("only a rough value was said")
     elif _is_bound(said, reading):
         reading.review.append("only a bound was said")

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from clinsift.jobs.handover.clinical.amounts import OUT_OF, OVER, TO, Amount, Term, find_amounts, find_terms
-from clinsift.jobs.handover.clinical.measures import SCORE, Measure, measures
+from clinsift.jobs.handover.clinical.measures import OXYGEN, SCORE, Measure, measures
 from clinsift.jobs.handover.words.transcript import JOINED, STOP, Transcript
 
 _REACH = 20  # words between a name and its number
 _UNFAMILIAR_WORDS = 3  # of them, where the number has no unit
 _LIKELY_SATURATION = 70  # percent, from which one that is not plainly named is taken for a saturation
 _FAR = "the number may belong to something else"
-_OXYGEN = ("oxygen_flow", "fio2")
 _OTHER_TOPICS = frozenset({"drug", "lab", "diet", "route", "test", "sample", "procedure"})
 # A unit as it is said, and the units that it may stand for.
 _LOOSE_UNITS = {"L": ("L", "L/min"), "degrees": ("Cel", "[degF]")}
@@ -31,7 +30,7 @@ class Reading:
 
 def find_readings(said: Transcript, first: int, stop: int, taken: Set[int]) -> list[Reading]:
     """Return the readings in text order, whether they are current, earlier or only aimed at."""
-    return list(_Search(said, first, stop, taken).readings())
+    return _Search(said, first, stop, taken).readings()
 
 
 def _fitting(names: Sequence[str], amount: Amount) -> list[Measure]:
@@ -62,12 +61,12 @@ class _Search:
         self.read: set[int] = set()  # the words of the readings so far
         self.used: set[int] = set()  # and the terms that named them
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> list[Reading]:
         for amount in self.amounts:
             if not self._counts_something_else(amount) and (reading := self._reading(amount)):
                 self.read.update(range(amount.first, reading.stop))
                 self.found.append(reading)
-                yield reading
+        return self.found
 
     def _counts_something_else(self, amount: Amount) -> bool:
         """ "3 days", "x2", "stage 2", "14:00", "50% of meals"."""
@@ -80,9 +79,8 @@ class _Search:
         if term := self.terms.get(thing):
             return term.role == "other" and bool(amount.unit) and said.runs_on(thing) and said.cased
         if amount.unit:
-            return (thing > stop and not amount.implies) or (
-                amount.unit in ("L", "mL", "g") and said.next_concept(stop) in ("drug", "route")
-            )
+            is_dose = amount.unit in ("L", "mL", "g") and said.next_concept(stop) in ("drug", "route")
+            return is_dose or (thing > stop and not amount.implies)
         if thing > stop and not said.is_number(thing):
             return True
         is_time = said.next_concept(stop) in ("amount", "span", "frequency") or said.goes_on_with(stop, "after_count")
@@ -121,7 +119,7 @@ class _Search:
             return None
         names = ["fio2" if term.role == "topic" and name == "spo2" else name for name in term.meanings]  # "40% oxygen"
         is_named = self._looks_back(term, amount, before)
-        return self._made(_fitting(names, amount), amount, None, term.stop) if is_named else None
+        return self._as(names, amount, stop=term.stop) if is_named else None
 
     def _looks_back(self, term: Term, amount: Amount, before: list[Term]) -> bool:
         said = self.said
@@ -140,27 +138,24 @@ class _Search:
         """ "Sats are fine on 2 litres", "on 28%" and "on oxygen at 40%" say what is given."""
         if amount.unit not in ("%", "L"):
             return None
-        is_breathing = any({"spo2", "oxygen_flow", "fio2"}.intersection(term.meanings) for term in before)
+        is_breathing = any({"spo2", *OXYGEN}.intersection(term.meanings) for term in before)
         if is_breathing and before[0].role == "topic" and self._is_supplied(before[0].first):
             # "Sats on oxygen 95%", but not "sats are fine on oxygen at 40%".
             is_named = any("spo2" in one.meanings and one.role != "topic" for one in before)
             is_saturation = is_named and amount.unit == "%" and amount.value >= _LIKELY_SATURATION
-            return None if is_saturation else self._made(_fitting(_OXYGEN, amount), amount, before[0])
+            return None if is_saturation else self._as(OXYGEN, amount, before[0])
         if not self._is_supplied(amount.first):
             return None
-        return (
-            self._made(_fitting(_OXYGEN, amount), amount, None) if is_breathing else self._bare_litres(amount, before)
-        )
+        return self._as(OXYGEN, amount) if is_breathing else self._bare_litres(amount, before)
 
     def _bare_litres(self, amount: Amount, before: list[Term]) -> Reading | None:
         """ "She is on 2 litres" is probably oxygen, unless other words say what of."""
         said, stop = self.said, amount.stop
-        is_other = said.next_concept(stop) not in ("", "subject", "possessive", "oxygen") or said.goes_on_with(
-            stop, "after_volume"
-        )
+        is_other = said.next_concept(stop) not in ("", "subject", "possessive", "oxygen")
+        is_other = is_other or said.goes_on_with(stop, "after_volume")
         if amount.unit != "L" or is_other or (before and before[0].first >= said.sentence_start(amount.first, 6)):
             return None
-        reading, after = self._made(_fitting(_OXYGEN, amount), amount, None), map(self.terms.get, range(stop, stop + 3))
+        reading, after = self._as(OXYGEN, amount), map(self.terms.get, range(stop, stop + 3))
         if reading and not any(term and "oxygen_flow" in term.meanings for term in after):
             reading.review.append("not said to be oxygen")
         return reading
@@ -171,21 +166,18 @@ class _Search:
         for term in sorted(before, key=lambda term: amount.unit == "%" and term.role == "topic"):
             if term.role == "other" or not _OTHER_TOPICS.isdisjoint(self._concepts_between(term, amount)):
                 return None
-            fits = _fitting([amount.implies] if amount.implies in term.meanings else term.meanings, amount)
-            if is_marked and fits:
-                return self._made(fits, amount, term)
+            if is_marked and (reading := self._as(term.meanings, amount, term)):
+                return reading
             if not is_marked and term.role != "topic":
-                return self._bare(amount, term, fits) if fits else None
+                return self._bare(amount, term)
         return None
 
-    def _bare(self, amount: Amount, term: Term, fits: list[Measure]) -> Reading | None:
-        said, is_first = self.said, term.first not in self.used
-        if fits[0].unit == SCORE and said.says_before(amount.first, 2, "scoring"):
-            return self._made(fits, amount, term)
-        unfamiliar, allowed = (
-            self._unfamiliar(term.stop, amount.first),
-            _UNFAMILIAR_WORDS * (term.role == "name" and is_first),
-        )
+    def _bare(self, amount: Amount, term: Term) -> Reading | None:
+        said, is_first, fits = self.said, term.first not in self.used, _fitting(term.meanings, amount)
+        if fits and fits[0].unit == SCORE and said.says_before(amount.first, 2, "scoring"):
+            return self._as(term.meanings, amount, term)
+        unfamiliar = self._unfamiliar(term.stop, amount.first)
+        allowed = _UNFAMILIAR_WORDS if term.role == "name" and is_first else 0
         if unfamiliar > allowed or (said.says(amount.first - 1, "clock_leads") and self._is_clock(amount, is_first)):
             return None
         is_far = (
@@ -193,7 +185,7 @@ class _Search:
             or "subject" in said.concepts[term.stop : amount.first]
             or STOP in said.marks[term.stop : amount.first + 1]
         )
-        reading = self._made(fits, amount, term)
+        reading = self._as(term.meanings, amount, term)
         if reading and is_far and is_first:
             reading.review.append(_FAR)
         return reading
@@ -214,21 +206,16 @@ class _Search:
         """ "88 bpm", "120 over 80" and "94% on room air" need no name."""
         said, after = self.said, self.said.past(amount.stop, "supplying")
         if amount.implies:
-            return self._made(_fitting([amount.implies], amount), amount, None)
+            return self._as([amount.implies], amount)
         if amount.tie == OVER and amount.second + 10 <= amount.value and amount.value >= 60 and amount.second >= 25:
-            is_dose = (
-                "drug" in said.concepts[said.sentence_start(amount.first, 3) : amount.stop + said.runs_on(amount.stop)]
-            )
-            return None if is_dose else self._made(_fitting(["systolic"], amount), amount, None)
-        has_source = said.concepts[after : after + 1] == ["oxygen"] or said.says(after, "air")
-        if (
-            amount.unit == "%"
-            and amount.value >= _LIKELY_SATURATION
-            and (has_source or (after > amount.stop and said.is_number(after)))
-        ):
-            return self._made(_fitting(["spo2"], amount), amount, None)
+            near = said.concepts[said.sentence_start(amount.first, 3) : amount.stop + said.runs_on(amount.stop)]
+            return None if "drug" in near else self._as(["systolic"], amount)
+        is_named = said.concepts[after : after + 1] == ["oxygen"] or said.says(after, "air")
+        has_source = is_named or (after > amount.stop and said.is_number(after))
+        if amount.unit == "%" and amount.value >= _LIKELY_SATURATION and has_source:
+            return self._as(["spo2"], amount)
         if amount.unit == "degrees" and 35 <= amount.value <= 42 and not said.says_before(amount.first, 6, "angles"):
-            return self._made(_fitting(["temperature"], amount), amount, None)
+            return self._as(["temperature"], amount)
         return None
 
     def _updated(self, amount: Amount, before: list[Term]) -> Reading | None:
@@ -240,7 +227,7 @@ class _Search:
             return None
         for last in (one for one in reversed(self.found[-2:]) if at - one.stop <= _REACH):
             is_renamed = any(term.first > self.found[-1].stop for term in before)
-            if not is_renamed and (reading := self._made(_fitting([last.measure.name], amount), amount, None)):
+            if not is_renamed and (reading := self._as([last.measure.name], amount)):
                 is_far = last is not self.found[-1] or STOP in said.marks[last.stop : at]
                 reading.review += [_FAR] * (is_far or self._unfamiliar(last.stop, at) > 1)
                 return reading
@@ -257,13 +244,12 @@ class _Search:
         self.used.add(term.first)
         return Reading(measure, amount, term.first, amount.stop, amount.unit or None, ["not a plausible value"])
 
-    def _made(self, fits: list[Measure], amount: Amount, term: Term | None, stop: int = 0) -> Reading | None:
-        if not fits:
+    def _as(self, names: Sequence[str], amount: Amount, term: Term | None = None, stop: int = 0) -> Reading | None:
+        """Read the amount as the first of these measures that it fits. The `term` that names it is then used up."""
+        if not (fits := _fitting(names, amount)):
             return None
-        is_new = term is not None and term.first not in self.used
-        reading = Reading(
-            fits[0], amount, term.first if term and is_new else amount.first, stop or amount.stop, fits[0].unit
-        )
+        first = term.first if term and term.first not in self.used else amount.first
+        reading = Reading(fits[0], amount, first, stop or amount.stop, fits[0].unit)
         self.used.update([term.first] if term else [])
         if len(fits) > 1 and fits[0].name != "urine_output":
             reading.unit = None

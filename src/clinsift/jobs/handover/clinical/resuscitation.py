@@ -4,10 +4,9 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from clinsift.jobs.handover.clinical.hints import find_hints
-from clinsift.jobs.handover.entries import CORRECTED
+from clinsift.jobs.handover.entries import CORRECTED, SOMEONE_ELSE, UNTICKED, holding
 from clinsift.jobs.handover.records import Resuscitation
 from clinsift.jobs.handover.words.transcript import COLON, COMMA, STOP, Transcript
-from clinsift.text.characters import EMPTY_BOX
 
 _REACH = 12
 _STATUSES: dict[str, Resuscitation] = {"full": "full", "dnr": "dnr", "limited": "limited", "ceiling": "limited"}
@@ -101,16 +100,14 @@ class _Context:
         after = min(said.sentence_stop(closing + 1, _REACH), self.stretch.stop)
         looks_back = said.says_any(closing, closing + 2, "looking_back")
         doubts = {
-            "may be about someone else": is_others or has_kin,
+            SOMEONE_ELSE: is_others or has_kin,
             "said not to be in force": is_denied,
-            "it stands beside an empty tick box": any(
-                EMPTY_BOX.search(said.between(at)) for at in range(start, end + 1)
-            ),
-            CORRECTED: bool(said.cue(closing, "correction")),
+            UNTICKED: said.has_empty_box(start, end),
+            CORRECTED: said.cue(closing, "correction"),
             "may not be settled or current": self._says(opening, after if looks_back else closing, "unsettled")
             or "?" in said.between(start)[-1:] + said.between(end)[:1] + said.between(closing)[:1],
         }
-        review = [doubt for doubt, holds in doubts.items() if holds]
+        review = holding(doubts)
         if not review and not (is_plain_before and is_plain_after and self._stands_clear(start, end, opening)):
             review.append("check the words around it")
         is_plan = self._says(start, first, "not_yet_decided") and kind != "full"
@@ -126,9 +123,8 @@ class _Context:
         said = self.said
         if not said.cased and self._says(max(start - 2, opening), start, "negations"):
             return False
-        is_answer = said.mark(at) == COLON or (
-            said.mark(at) == COMMA and not said.runs_on(at + 1) and "," not in said.between(at)
-        )
+        is_lone_word = said.mark(at) == COMMA and not said.runs_on(at + 1) and "," not in said.between(at)
+        is_answer = is_lone_word or said.mark(at) == COLON
         return not is_answer or at in self.known or said.says(at, "yes") or said.says(at, "around_status")
 
     def _says(self, first: int, stop: int, kind: str) -> bool:

@@ -4,6 +4,7 @@ from string import ascii_letters
 
 from clinsift.jobs.handover.words.numbers import with_digits
 from clinsift.jobs.handover.words.transcript import COLON, COMMA, JOINED, Transcript
+from clinsift.jobs.handover.words.word_lists import MEASURED
 from clinsift.text.patterns import Grammar, Rule
 
 _NAMES = "MOMENT OFTEN NUMBER SPAN EVENT AT IN EVERY THE AND UNIT OTHER".split()
@@ -58,9 +59,8 @@ def time_of(said: Transcript, first: int, stop: int) -> str | None:
 
 def condition_of(said: Transcript, first: int, stop: int) -> tuple[int, int] | None:
     """A condition runs to the end of the clause or, if it comes first, to the order."""
-    start = next(
-        (at for at in range(first, stop) if said.says(at, "conditions") or _is_threshold(said, at, stop)), None
-    )
+    openings = (at for at in range(first, stop) if said.says(at, "conditions") or _is_threshold(said, at, stop))
+    start = next(openings, None)
     if start is None or said.says(start - 1, "asking_whether") or said.next_concept(start + 1) == "frequency":
         return None
     if start > said.past(first, "openers"):
@@ -70,21 +70,10 @@ def condition_of(said: Transcript, first: int, stop: int) -> tuple[int, int] | N
     return start, next(pauses, None) or next(orders, stop)
 
 
-def main_part(first: int, stop: int, condition: tuple[int, int] | None) -> tuple[int, int]:
-    """The order without its condition, whose times are not the task's."""
-    if not condition:
-        return first, stop
-    return (first, condition[0]) if condition[0] > first else (condition[1], stop)
-
-
 def _is_threshold(said: Transcript, at: int, stop: int) -> bool:
     """The "for" of "call for a systolic over 180"."""
-    is_measure = said.says(at, "for") and said.next_concept(said.past(at + 1, "articles")) in (
-        "measure",
-        "sugar",
-        "lab",
-    )
-    return is_measure and said.has_number(at, stop)
+    topic = said.says(at, "for") and said.next_concept(said.past(at + 1, "articles"))
+    return topic in MEASURED and said.has_number(at, stop)
 
 
 def _class_of(said: Transcript, at: int) -> str:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from clinsift.core import Annotated, __version__
 from clinsift.io.exports.fhir.elements import ABSENT, LOINC, Element, Source, concept, subject_of
@@ -13,17 +12,8 @@ from clinsift.jobs.handover.exports.fhir_findings import Findings
 from clinsift.jobs.handover.exports.medicines import handover_drugs
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.records import HandoverForm
+from clinsift.jobs.handover.views import wording
 from clinsift.jobs.handover.views.urgent import urgent
-from clinsift.jobs.handover.views.wording import (
-    Row,
-    allergens,
-    filled,
-    patient_title,
-    questions,
-    sections,
-    value_text,
-    values_of,
-)
 from clinsift.jobs.medications.exports.drug_list import ALLERGY, OTHER_PERSON
 from clinsift.jobs.medications.exports.fhir import allergy, statement
 
@@ -31,36 +21,37 @@ _NURSE_NOTE = "34746-8"
 _RESUSCITATION, _OBSERVATIONS, _TASKS = "Resuscitation status", "Vital signs and scores", "To do"
 
 
-def handover_resources(annotated: Annotated[Any], source: Source) -> Iterator[Element]:
+def handover_resources(annotated: Annotated[HandoverForm], source: Source) -> Iterator[Element]:
     """A form's own patient id comes first. The input's is used only where the handover is about one patient."""
-    result = filled(annotated)
+    result = wording.filled(annotated)
     known = source.subject if len(result.records) == 1 else ABSENT
     if source.subject != known and not all(record.patient for record in result.records):
         warnings.warn("A handover of several patients is exported with their names, but no patient id.", stacklevel=2)
     for record in result.records:
         subject = subject_of(record.patient) if record.patient else known
-        source.subject = subject | {"display": patient_title(result.form, record)}
-        entries = _entries(result.form, record, source)
-        findings = Findings(record, source, result.document.is_signed_off)
-        entries |= {
-            _RESUSCITATION: list(findings.resuscitation()),
-            _OBSERVATIONS: list(findings.observations()),
-            _TASKS: list(findings.tasks()),
-        }
+        source.subject = subject | {"display": wording.patient_title(result.form, record)}
+        entries = _entries(result.form, record, source, result.document.is_signed_off)
         yield from (entry for own in entries.values() for entry in own)
         yield _composition(result.form, record, source, entries, result.document.is_signed_off)
 
 
-def _entries(form: Form, record: HandoverForm, source: Source) -> dict[str, list[Element]]:
+def _entries(form: Form, record: HandoverForm, source: Source, is_signed_off: bool) -> dict[str, list[Element]]:
     """A doubt about the whole form, such as whose it is, is a doubt about each entry."""
-    drugs = handover_drugs(values_of(form, record, tags.MEDICINE), record.review)
+    drugs = handover_drugs(wording.values_of(form, record, tags.MEDICINE), record.review)
     allergies = [
         allergy(source, value.value.lower(), {"text": value.value}, value.needs_review or bool(review), review)
-        for value in allergens(form, record)
+        for value in wording.allergens(form, record)
         for review in [(*value.review, *record.review)]
     ]
     statements = [statement(source, drug) for drug in drugs if drug.status not in (ALLERGY, OTHER_PERSON)]
-    return {tags.ALLERGY: allergies, tags.MEDICINE: statements}
+    findings = Findings(record, source, is_signed_off)
+    return {
+        tags.ALLERGY: allergies,
+        tags.MEDICINE: statements,
+        _RESUSCITATION: list(findings.resuscitation()),
+        _OBSERVATIONS: list(findings.observations()),
+        _TASKS: list(findings.tasks()),
+    }
 
 
 def _composition(
@@ -72,12 +63,12 @@ def _composition(
             "text": _narrative(f"<dl>{''.join(map(_row, rows))}</dl>"),
             "entry": [_reference(entry) for row in rows for entry in entries.get(row.field.role, ())],
         }
-        for name, rows in sections(form, record)
+        for name, rows in wording.sections(form, record)
         if rows
     ]
     remarks = {
         "Needs review": record.review,
-        "Ask about": questions(form, record),
+        "Ask about": wording.questions(form, record),
         "Also said": [passage.text for passage in record.unplaced],
     }
     return {
@@ -106,13 +97,11 @@ def _reference(entry: Element) -> Element:
     return {"reference": f"{entry['resourceType']}/{entry['id']}"}
 
 
-def _row(row: Row) -> str:
-    values = "".join(
-        f"<dd>{markup_text(value_text(value))}"
-        + f" <b>(needs review: {markup_text('; '.join(doubts_of(value)))})</b>" * value.needs_review
-        + "</dd>"
-        for value in row.values
-    )
+def _row(row: wording.Row) -> str:
+    values = ""
+    for value in row.values:
+        doubts = f" <b>(needs review: {markup_text('; '.join(doubts_of(value)))})</b>" if value.needs_review else ""
+        values += f"<dd>{markup_text(wording.value_text(value))}{doubts}</dd>"
     return f"<dt>{markup_text(row.field.heading)}</dt>{values or '<dd>not found</dd>'}"
 
 

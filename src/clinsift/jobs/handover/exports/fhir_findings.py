@@ -33,35 +33,27 @@ class Findings:
         record, statements = self.record, self.record.resuscitation_words or ()
         if statements or record.resuscitation:
             words = "; ".join(statement.text for statement in statements if statement.text)
-            status = concept(
-                SNOMED,
-                _STATUS_CODES.get(record.resuscitation or ""),
-                resuscitation_name(record) + f": {words}" * bool(words),
-            )
-            code = concept(SNOMED, _RESUSCITATION_STATUS, "Resuscitation status")
+            text = resuscitation_name(record) + f": {words}" * bool(words)
             yield self._observation("resuscitation", "survey", statements) | {
-                "code": code,
-                "valueCodeableConcept": status,
+                "code": concept(SNOMED, _RESUSCITATION_STATUS, "Resuscitation status"),
+                "valueCodeableConcept": concept(SNOMED, _STATUS_CODES.get(record.resuscitation or ""), text),
             }
 
     def tasks(self) -> Iterator[Element]:
         for task in self.record.tasks:
             resource = self._begin("Task", task.value.lower(), [task])
-            is_checked = self.is_signed_off and not resource["meta"]["tag"]
-            details = {
+            yield resource | {
+                "status": "requested" if self._is_checked(resource) else "draft",
                 "intent": "plan",
                 "description": task.value,
                 "for": self.source.subject,
                 "authoredOn": self.source.date,
             }
-            yield resource | {"status": "requested" if is_checked else "draft"} | details
 
     def _pressure(self, parts: list[Observation]) -> Element:
         """The profile wants both halves, so one that was not said is marked as absent."""
-        said, absent = (
-            {part.name: _measured(part) for part in parts},
-            concept(TERMINOLOGY + "data-absent-reason", "unknown"),
-        )
+        said = {part.name: _measured(part) for part in parts}
+        absent = concept(TERMINOLOGY + "data-absent-reason", "unknown")
         components = [
             said.get(name) or {"code": concept(LOINC, code), "dataAbsentReason": absent}
             for name, code in _PRESSURES.items()
@@ -72,7 +64,7 @@ class Findings:
     def _observation(self, about: str, category: str, parts: Sequence[Reviewable]) -> Element:
         source, resource = self.source, self._begin("Observation", about, parts)
         return resource | {
-            "status": "final" if self.is_signed_off and not resource["meta"]["tag"] else "preliminary",
+            "status": "final" if self._is_checked(resource) else "preliminary",
             "category": [concept(TERMINOLOGY + "observation-category", category)],
             "subject": source.subject,
             **({"effectiveDateTime": source.date} if source.date else {"_effectiveDateTime": ABSENT}),
@@ -82,9 +74,11 @@ class Findings:
     def _begin(self, kind: str, about: str, parts: Sequence[Reviewable]) -> Element:
         review = dict.fromkeys((*(why for part in parts for why in part.review), *self.record.review))
         needs_review = bool(self.record.review) or any(part.needs_review for part in parts)
-        return self.source.resource(kind, about, needs_review=needs_review) | {
-            "note": review_notes(needs_review, review)
-        }
+        resource = self.source.resource(kind, about, needs_review=needs_review)
+        return resource | {"note": review_notes(needs_review, review)}
+
+    def _is_checked(self, resource: Element) -> bool:
+        return self.is_signed_off and not resource["meta"]["tag"]
 
 
 def _category(observation: Observation) -> str:
@@ -94,11 +88,8 @@ def _category(observation: Observation) -> str:
 
 
 def _measured(observation: Observation) -> Element:
-    code, unit, side = (
-        concept(LOINC, observation.loinc, heading_of(observation)),
-        observation.unit,
-        observation.abnormal,
-    )
+    code = concept(LOINC, observation.loinc, heading_of(observation))
+    unit, side = observation.unit, observation.abnormal
     if observation.name == "spo2":
         code["coding"] = [{"system": LOINC, "code": _SATURATION}, *(code["coding"] or ())]
     return {

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from clinsift.core import Annotated
 from clinsift.io.writing.doubts import doubted
@@ -14,11 +13,13 @@ from clinsift.jobs.medications.views.doubts import ACKNOWLEDGED, alerted, alerts
 
 def handover_drugs(values: Sequence[FieldValue], doubts: Sequence[str]) -> list[ReconciledDrug]:
     """One patient's medicines, with the `doubts` about the whole form. Their `records` are positions in `values`."""
-    events: list[Any] = [
-        value.medication and replace(value.medication, needs_review=value.needs_review, review=value.review)
-        for value in values
-    ]
-    drugs = merged(events, [at for at, event in enumerate(events) if event])
+    places, events = [], []
+    for at, value in enumerate(values):
+        if value.medication:
+            places.append(at)
+            events.append(replace(value.medication, needs_review=value.needs_review, review=value.review))
+    drugs = merged(events, range(len(events)))
+    drugs = [replace(drug, records=tuple(places[at] for at in drug.records)) for drug in drugs]
     return [doubted(_acknowledged(drug, values), *doubts) for drug in drugs]
 
 
@@ -30,7 +31,7 @@ def _acknowledged(drug: ReconciledDrug, values: Sequence[FieldValue]) -> Reconci
     return replace(drug, review=review, needs_review=drug.needs_review and is_open)
 
 
-def with_doubts(result: Annotated[Any]) -> Annotated[Any]:
+def with_doubts(result: Annotated[HandoverForm]) -> Annotated[HandoverForm]:
     """Where a medicine's mentions conflict, each of them says so. A reviewer's edit may start a conflict."""
     return replace(result, records=tuple(map(with_alerts, result.records))) if isinstance(result, Handover) else result
 
@@ -42,6 +43,5 @@ def with_alerts(record: HandoverForm) -> HandoverForm:
             alerts = alerts_of(drug, [values[at] for at in drug.records])
             for at in drug.records if alerts else ():
                 values[at] = alerted(values[at], alerts)
-    marked = record.fields | {tag: tuple(values) for tag, values in fields.items()}
-    needs_review = record.needs_review or any(value.needs_review for values in marked.values() for value in values)
-    return replace(record, fields=marked, needs_review=needs_review)
+    record = replace(record, fields=record.fields | {tag: tuple(values) for tag, values in fields.items()})
+    return replace(record, needs_review=record.needs_review or any(one.needs_review for one in record.findings))

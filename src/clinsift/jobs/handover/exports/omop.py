@@ -1,7 +1,6 @@
 """A form's values as NOTE_NLP rows, its medicines as DRUG_EXPOSURE rows, and its observations as MEASUREMENT rows."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from clinsift.core import Annotated, Span
 from clinsift.io.exports.omop.athena import UNMAPPED, Concept, Concepts
@@ -21,7 +20,7 @@ from clinsift.review.findings import REVIEWER
 _IN_DOUBT = "the observation needs review, which the table cannot show"
 
 
-def handover_rows(annotated: Annotated[Any], concepts: Concepts) -> Iterator[Row]:
+def handover_rows(annotated: Annotated[HandoverForm], concepts: Concepts) -> Iterator[Row]:
     """A note belongs to one person, so of several patients only those whose form has an id have rows, and no terms."""
     result = filled(annotated)
     text, fault = result.document.text, "the handover is about several patients" if len(result.records) > 1 else None
@@ -39,9 +38,8 @@ def handover_rows(annotated: Annotated[Any], concepts: Concepts) -> Iterator[Row
                     continue
                 doubts = (*value.review, *record.review)
                 modifiers = doubt(value.needs_review or bool(doubts), doubts) | {"field": tag, "value": value.value}
-                rows += terms(
-                    text, place, value.text, [UNMAPPED], modifiers | {"about": value.about, "reaction": value.reaction}
-                )
+                modifiers |= {"about": value.about, "reaction": value.reaction}
+                rows += terms(text, place, value.text, [UNMAPPED], modifiers)
         rows += _findings(text, record, concepts)
         for row in rows:
             is_own = record.patient and row.table != NOTE_NLP
@@ -52,9 +50,8 @@ def _sig(result: Handover, record: HandoverForm, drug: ReconciledDrug) -> str:
     """The words as said, unless there are several orders or a reviewer has had a say."""
     doses = [value for value in values_of(result.form, record, tags.DOSAGE) if value.about == drug.drug]
     is_as_said = len(drug.records) == 1 and not any(mention.source == REVIEWER for mention in result.mentions)
-    return (
-        " ".join(" ".join(dose.text for dose in doses).split()) if doses and is_as_said else regimen_text(drug.dosage)
-    )
+    said = " ".join(word for dose in doses for word in dose.text.split())
+    return said if doses and is_as_said else regimen_text(drug.dosage)
 
 
 def _findings(text: str, record: HandoverForm, concepts: Concepts) -> Iterator[Row]:
@@ -66,9 +63,8 @@ def _findings(text: str, record: HandoverForm, concepts: Concepts) -> Iterator[R
     for one in record.observations:
         found = concepts.find("LOINC", one.loinc or "")
         yield from noted(one, found, field=one.name, value=f"{one.value:g}", unit=one.unit, abnormal=one.abnormal)
-        yield _measurement(one, found[0], concepts)._replace(
-            fault=_IN_DOUBT if one.needs_review or record.review else None
-        )
+        fault = _IN_DOUBT if one.needs_review or record.review else None
+        yield _measurement(one, found[0], concepts)._replace(fault=fault)
     for statement in record.resuscitation_words or ():
         yield from noted(statement, [UNMAPPED], field="resuscitation", value=record.resuscitation or "unclear")
     for task in record.tasks:

@@ -14,7 +14,7 @@ class Item(NamedTuple):
     doubt: str
 
 
-def allergens_before(said: Transcript, stop: int) -> list[Item]:
+def named_before(said: Transcript, stop: int) -> list[Item]:
     """Read "a penicillin and latex allergy"."""
     found, at = list[Item](), stop - 1
     while said.runs_on(at + 1) and _is_allergen(said, at) and len(found) < _MAX_LIST_WORDS:
@@ -25,7 +25,7 @@ def allergens_before(said: Transcript, stop: int) -> list[Item]:
     return found[::-1]
 
 
-def allergens_from(said: Transcript, at: int, limit: int, *, sure: bool = False) -> list[Item]:
+def listed_from(said: Transcript, at: int, limit: int, *, sure: bool = False) -> list[Item]:
     """Where the cue is `sure`, an item need not be a known allergen."""
     limit, found, is_joined = min(limit, at + _MAX_LIST_WORDS), list[Item](), True
     while at < limit and (said.marks[at] != STOP or is_list_item(said, at)):
@@ -87,6 +87,9 @@ def _continues(said: Transcript, first: int, at: int) -> bool:
     return is_one_name or (not _is_allergen(said, at - 1) and _is_allergen(said, at))
 
 
+def names_drug(said: Transcript, at: int) -> bool:
+    return said.concepts[at : at + 1] == ["drug"] or (said.norm(at),) in said.vocabulary.lexicon.terms
+
+
 def _is_allergen(said: Transcript, at: int) -> bool:
-    is_drug = said.concepts[at : at + 1] == ["drug"] or (said.norm(at),) in said.vocabulary.lexicon.terms
-    return is_drug or said.says(at, "allergens")
+    return names_drug(said, at) or said.says(at, "allergens")

@@ -1,17 +1,12 @@
 """Rules for allergies, where a missed or misread word matters most."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from clinsift.jobs.handover.entries import CORRECTED, Entry
-from clinsift.jobs.handover.filling.allergens import (
-    Item,
-    allergens_before,
-    allergens_from,
-    is_list_item,
-    reaction_after,
-)
+from clinsift.jobs.handover.entries import CORRECTED, UNSURE, Entry
+from clinsift.jobs.handover.filling import allergens
+from clinsift.jobs.handover.filling.allergens import Item
 from clinsift.jobs.handover.filling.context import is_about_relative, qualifier_before
-from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, NOT_MENTIONED, UNKNOWN, AllergyStatus
+from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, UNKNOWN, AllergyStatus, overall_status
 from clinsift.jobs.handover.tags import ALLERGY
 from clinsift.jobs.handover.words.transcript import COLON, STOP, Transcript
 from clinsift.learn.features.pairs import TokenSpan
@@ -23,12 +18,12 @@ Found = Iterator[tuple[Entry, str]]  # each with the allergy status that it show
 
 NO_ALLERGIES, NO_DRUG_ALLERGIES = "no known allergies", "no known drug allergies"
 _RELATIVE_REACH = 5
-_UNSURE = "the speaker was unsure"
 UNNAMED = "not established"
 
 
-def read_allergies(said: Transcript, cues: list[tuple[TokenSpan, int]]) -> tuple[list[Entry], AllergyStatus]:
-    """Return the entries and the allergy status, from one patient's cues, each with the end of its stretch."""
+def read_allergies(said: Transcript, stretches: Sequence[tuple[int, int]]) -> tuple[list[Entry], AllergyStatus]:
+    """Return one patient's entries and allergy status."""
+    cues = ((cue, stop) for first, stop in stretches for cue in said.cues_in(first, stop, *ALLERGY_CUES))
     own = [(cue, limit) for cue, limit in cues if not is_about_relative(said, cue.first, _RELATIVE_REACH)]
     found = [item for cue, limit in own for item in _Statement(said, cue, limit).read()]
     overall = overall_status({status for _, status in found})
@@ -41,11 +36,6 @@ def read_allergies(said: Transcript, cues: list[tuple[TokenSpan, int]]) -> tuple
     return [entry for entry, _ in found if overall != LISTED or entry.value != UNNAMED], overall
 
 
-def overall_status(statuses: set[str]) -> AllergyStatus:
-    """A patient's allergy status, from those of the single values."""
-    return next((status for status in (LISTED, UNKNOWN, NONE_KNOWN) if status in statuses), NOT_MENTIONED)
-
-
 def _entry(first: int, stop: int, value: str, doubt: str = "") -> Entry:
     return Entry(ALLERGY, first, stop, value, review=[doubt] if doubt else [])
 
@@ -55,9 +45,8 @@ class _Statement:
 
     def __init__(self, said: Transcript, cue: TokenSpan, limit: int) -> None:
         self.said, self.cue, self.limit = said, cue, limit
-        self.goes_on = cue.stop < limit and (
-            said.marks[cue.stop] != STOP or (cue.label != "no_allergy" and is_list_item(said, cue.stop))
-        )
+        is_list = cue.stop < limit and cue.label != "no_allergy" and allergens.is_list_item(said, cue.stop)
+        self.goes_on = is_list or (cue.stop < limit and said.marks[cue.stop] != STOP)
         self.has_object = self.goes_on and said.says(cue.stop, "to")
         self.is_doubted = said.says_before(cue.first, 6, "doubts") or said.between(cue.first).endswith("?")
         self.is_unsure = self.is_doubted or said.says_before(cue.first, 6, "asking")
@@ -68,7 +57,7 @@ class _Statement:
             yield from ((_entry(first, stop, said.text_of(first, stop)), LISTED) for first, stop, _ in exceptions)
         elif cue.label == "no_allergy" and not self.has_object:
             value = NO_DRUG_ALLERGIES if said.says_any(cue.first, cue.stop, "drugs_only") else NO_ALLERGIES
-            doubt, status = (_UNSURE, UNKNOWN) if self.is_doubted else ("", NONE_KNOWN)
+            doubt, status = (UNSURE, UNKNOWN) if self.is_doubted else ("", NONE_KNOWN)
             yield _entry(cue.first, cue.stop, value, doubt), status
         elif (items := self._items()) is not None:
             qualifier = qualifier_before(said, min(cue.first, items[0].first) if items else cue.first)
@@ -80,18 +69,18 @@ class _Statement:
     def _exceptions(self) -> list[Item]:
         """The morphine of "no allergies except morphine"."""
         places = self.said.places_of("exceptions", self.cue.stop, min(self.cue.stop + 2, self.limit))
-        return allergens_from(self.said, places[0] + 1, self.limit) if places and self.goes_on else []
+        return allergens.listed_from(self.said, places[0] + 1, self.limit) if places and self.goes_on else []
 
     def _items(self) -> list[Item] | None:
         """Return None where no allergy is meant, as in "sensitive to light" or "reacts to voice"."""
         said, cue, is_heading = self.said, self.cue, self.said.mark(self.cue.stop) == COLON
-        if cue.label == "allergy" and not is_heading and (items := allergens_before(said, cue.first)):
+        if cue.label == "allergy" and not is_heading and (items := allergens.named_before(said, cue.first)):
             return items
         if cue.label == "unknown_allergy" or not self.goes_on:
             return []
         is_explicit = said.says_any(cue.first, cue.stop, "allergy_words")
         sure = is_explicit and (cue.label == "allergic_to" or is_heading)
-        items = allergens_from(said, cue.stop + self.has_object, self.limit, sure=sure)
+        items = allergens.listed_from(said, cue.stop + self.has_object, self.limit, sure=sure)
         return items if items or is_explicit else None
 
     def _is_denied(self, qualifier: Hint | None) -> bool:
@@ -119,14 +108,14 @@ class _Statement:
             first = min(item.first, cue.first) if item is items[0] else item.first
             stop = max(item.stop, cue.stop) if item is items[-1] else item.stop
             entry = _entry(first, stop, said.text_of(item.first, item.stop), self._doubt() or item.doubt)
-            if reaction := reaction_after(said, stop, self.limit):
+            if reaction := allergens.reaction_after(said, stop, self.limit):
                 entry.reaction, entry.stop = said.text_of(*reaction), reaction[1]
             elif said.says(cue.first, "reactions"):
                 entry.reaction = said.norms[cue.first]
             yield entry, LISTED
         at = items[-1].stop + said.says(items[-1].stop, "but")
         if said.says(at, "not") and said.marks[at] != STOP:  # "but not to penicillin"
-            for first, stop, _ in allergens_from(said, at + 1, self.limit):
+            for first, stop, _ in allergens.listed_from(said, at + 1, self.limit):
                 yield self._ruled_out(at, stop, first, stop)
 
     def _doubt(self) -> str:
@@ -137,13 +126,13 @@ class _Statement:
             return "may not be a current allergy"
         if said.says(cue.first, "mere_reactions"):
             return "a reaction, not said to be an allergy"
-        return _UNSURE * self.is_unsure
+        return UNSURE * self.is_unsure
 
     def _after_correction(self, first: int) -> list[Item]:
         """Read the morphine of "codeine, no sorry, morphine" and of "codeine, sorry, not codeine, morphine"."""
         said, at = self.said, min(self.said.past(first, "in_retractions"), self.limit)
         is_slip = said.says_any(first, at, "sure_retracting")
-        return allergens_from(said, at + said.says(at - 1, "not"), self.limit) if is_slip else []
+        return allergens.listed_from(said, at + said.says(at - 1, "not"), self.limit) if is_slip else []
 
     def _unnamed(self) -> tuple[Entry, str]:
         said, cue = self.said, self.cue

@@ -98,9 +98,8 @@ class _Sentence:
         if said.opens_phrase(head, "dependent"):
             return _NONE
         if said.says(head, "subjects") or said.says(head, "please"):
-            is_embedded = said.says(at - 1, "embedding") or (
-                said.says(head, "please") and not is_imperative(said, head + 1)
-            )
+            is_tag = said.says(head, "please") and not is_imperative(said, head + 1)  # "at six please"
+            is_embedded = is_tag or said.says(at - 1, "embedding")
             return _FIRM if not is_embedded and (is_paused or not said.says(head, "objects")) else _NONE
         if is_paused or (not said.cased and said.concepts[at] == "request>" and is_imperative(said, at)):
             return _FIRM if is_imperative(said, head) else _LOOSE
@@ -124,9 +123,8 @@ class _Sentence:
         said, head = self.said, self.said.past(right.first, "openers")
         if not has_content(said, left.first, left.stop) or self._is_unfinished(left):
             return False
-        if said.says(right.first, "joints") and said.says_any(
-            max(head + 1, right.stop - 2), right.stop, "back_references"
-        ):
+        points_back = said.says_any(max(head + 1, right.stop - 2), right.stop, "back_references")
+        if points_back and said.says(right.first, "joints"):
             return False  # "so keep an eye on that"
         if is_imperative(said, head) and self._shares_condition(left, right):
             return False
@@ -161,9 +159,9 @@ class _Sentence:
     def _is_unfinished(self, clause: Clause) -> bool:
         """ "If she spikes" and "in terms of pain" wait for their main clause."""
         said, head = self.said, self.said.past(clause.first, "openers")
-        if said.says(head, "conditions"):
-            return COMMA not in said.marks[head + 1 : clause.stop] and not is_order(said, head, clause.stop)
-        return said.opens_phrase(head, "fronted") and COMMA not in said.marks[head + 1 : clause.stop]
+        is_condition = said.says(head, "conditions")
+        is_waiting = not is_order(said, head, clause.stop) if is_condition else said.opens_phrase(head, "fronted")
+        return is_waiting and COMMA not in said.marks[head + 1 : clause.stop]
 
     def _governs(self, clause: Clause, at: int) -> bool:
         """Whether a "no", "if" or "watch for" may reach the next item: "no pain, nausea or vomiting"."""

@@ -3,6 +3,7 @@
 from clinsift.jobs.handover.identity import NAME
 from clinsift.jobs.handover.identity.patients import Patient
 from clinsift.jobs.handover.words.transcript import STOP, Transcript
+from clinsift.jobs.handover.words.vocabulary import GENDERS
 from clinsift.text.context import Hint
 
 _QUALIFIER_REACH = 9
@@ -80,7 +81,7 @@ def words_about_others(said: Transcript, patient: Patient) -> set[int]:
 def _other_person(said: Transcript, at: int) -> str:
     """Return the gender, or "either", of a relative, a titled person or a neighbour who is brought up here."""
     is_beside = said.says_any(at + 1, at + 5, "next_door") and said.runs_on(at + 1)
-    for gender in ("male", "female"):
+    for gender in GENDERS:
         is_titled = said.says(at, f"{gender}_titles") and said.says(at + 1, "names")
         if said.says(at, f"{gender}_relatives") or is_titled or (is_beside and said.says(at, f"{gender}_nouns")):
             return gender

@@ -2,30 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from clinsift.core import Document, Mention, Span
 from clinsift.io.writing.doubts import doubted
 from clinsift.jobs.handover import tags
-from clinsift.jobs.handover.entries import SOMEONE_ELSE, Entry
+from clinsift.jobs.handover.entries import SOMEONE_ELSE, UNTICKED, Entry
 from clinsift.jobs.handover.exports.medicines import with_alerts
 from clinsift.jobs.handover.filling import findings
 from clinsift.jobs.handover.filling.patient import Sorted
 from clinsift.jobs.handover.form import Form
-from clinsift.jobs.handover.identity.gender import gender_words, read_gender
+from clinsift.jobs.handover.identity.gender import read_gender
 from clinsift.jobs.handover.identity.patients import Patient
 from clinsift.jobs.handover.identity.reading import Reading
-from clinsift.jobs.handover.records import (
-    FORM_SOURCE,
-    SOURCE,
-    SPEECH,
-    UNKNOWN,
-    FieldValue,
-    Handover,
-    HandoverForm,
-    Passage,
-)
-from clinsift.jobs.handover.words.vocabulary import Vocabulary
+from clinsift.jobs.handover.records import FORM_SOURCE, SOURCE, SPEECH, FieldValue, Handover, HandoverForm, Passage
 from clinsift.jobs.medications.dosage.types import Dosage
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.text.characters import EMPTY_BOX
@@ -33,29 +22,21 @@ from clinsift.text.characters import EMPTY_BOX
 _HEARD = "transcribed from speech, so names, numbers and medicines may be misheard"
 
 
-class FormFiller:
-    def __init__(self, vocabulary: Vocabulary, form: Form) -> None:
-        self.vocabulary, self.form = vocabulary, form
-        self.gender_words = gender_words(vocabulary)
-
-    def fill(
-        self, document: Document, reading: Reading, spans: Sequence[TokenSpan], medicines: Sequence[list[Entry]] | None
-    ) -> Handover:
-        sheet = _Sheet(self, reading, [span for span in spans if span.label in self.form.by_role])
-        records = [
-            sheet.record(patient, medicines[at] if medicines else []) for at, patient in enumerate(reading.patients)
-        ]
-        if document.meta.get(SOURCE) == SPEECH:
-            records = [doubted(record, _HEARD) for record in records]
-        return Handover(document, tuple(sheet.mentions), records=tuple(records), form=self.form)
+def fill_forms(
+    form: Form, document: Document, reading: Reading, spans: Sequence[TokenSpan], medicines: Sequence[list[Entry]]
+) -> Handover:
+    sheet = _Sheet(form, reading, [span for span in spans if span.label in form.by_role])
+    records = tuple(map(sheet.record, reading.patients, medicines))
+    if document.meta.get(SOURCE) == SPEECH:
+        records = tuple(doubted(record, _HEARD) for record in records)
+    return Handover(document, tuple(sheet.mentions), records=records, form=form)
 
 
 class _Sheet:
     """The forms of one handover, and the mentions that they point to."""
 
-    def __init__(self, filler: FormFiller, reading: Reading, spans: list[TokenSpan]) -> None:
-        self.form, self.gender_words = filler.form, filler.gender_words
-        self.reading, self.said = reading, reading.transcript
+    def __init__(self, form: Form, reading: Reading, spans: list[TokenSpan]) -> None:
+        self.form, self.reading, self.said = form, reading, reading.transcript
         self.has_boxes = EMPTY_BOX.search(self.said.text) is not None
         self.votes = [(tags.NA, 0.0)] * len(self.said)
         self.mentions: list[Mention] = []
@@ -66,9 +47,9 @@ class _Sheet:
                 self.votes[span.first : span.stop] = [(span.label, span.score)] * (span.stop - span.first)
 
     def record(self, patient: Patient, medicines: list[Entry]) -> HandoverForm:
-        said, own = self.said, Sorted(self.reading, self.form, patient, self.votes, medicines)
+        said, own = self.said, Sorted(self.said, self.form, patient, self.votes, medicines)
         by_role = defaultdict(list)
-        for entry in sorted(read_gender(said, self.gender_words, patient, own.others) + own.entries, key=_first):
+        for entry in sorted(read_gender(said, patient, own.others) + own.entries, key=lambda entry: entry.first):
             self._add_doubts(entry, own.others)
             by_role[entry.role].append(entry)
         fields = {field.tag: self._values(by_role[field.role]) for field in self.form.fields if field.role in by_role}
@@ -79,7 +60,7 @@ class _Sheet:
         around = (Passage(*said.quoted(*entry.extent)) for entry in own.entries if entry.extent)
         unplaced = [Passage(*said.quoted(clause.first, clause.stop)) for clause in own.unplaced]
         unplaced += [one for one in around if (one.start, one.end) not in shown]
-        missing = self.form.missing(fields, is_allergy_unknown=own.allergy_status == UNKNOWN)
+        missing = self.form.missing(fields, own.allergy_status)
         review = (*dict.fromkeys(patient.review), *["nothing says who the patient is"] * (not patient.known))
         record = HandoverForm(
             fields,
@@ -94,15 +75,13 @@ class _Sheet:
             tuple(findings.statements(own)),
             tasks,
         )
-        return with_alerts(
-            replace(record, needs_review=bool(review) or any(one.needs_review for one in record.findings))
-        )
+        return with_alerts(record)
 
     def _add_doubts(self, entry: Entry, others: set[int]) -> None:
         if entry.first in others and entry.role in tags.PERSONAL and not entry.review:
             entry.review.append(SOMEONE_ELSE)
-        if self.has_boxes and any(EMPTY_BOX.search(self.said.between(at)) for at in range(entry.first, entry.stop + 1)):
-            entry.review.append("it stands beside an empty tick box")
+        if self.has_boxes and self.said.has_empty_box(entry.first, entry.stop):
+            entry.review.append(UNTICKED)
 
     def _values(self, entries: list[Entry]) -> tuple[FieldValue, ...]:
         """Merge a field's repeats. A medicine that is repeated with no news is a repeat too."""
@@ -138,7 +117,3 @@ class _Sheet:
             text, tag = self.said.text[place.start : place.end], self.form.by_role[span.label].tag
             self.mentions.append(Mention(tag, (place,), text, round(span.score, 3), span.source))
         return number
-
-
-def _first(entry: Entry) -> int:
-    return entry.first

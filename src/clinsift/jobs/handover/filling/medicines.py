@@ -3,27 +3,34 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
 from clinsift.core import Annotated, Document, Mention
-from clinsift.jobs.handover.entries import SOMEONE_ELSE, Entry
+from clinsift.jobs.handover.entries import REVIEW_BELOW, SOMEONE_ELSE, Entry
 from clinsift.jobs.handover.filling.clauses import Vote
 from clinsift.jobs.handover.filling.context import is_about_relative
-from clinsift.jobs.handover.filling.values import REVIEW_BELOW
 from clinsift.jobs.handover.identity.patients import Patient
 from clinsift.jobs.handover.identity.reading import Reading
 from clinsift.jobs.handover.tags import ALLERGY, DOSAGE, MEDICINE, NOT_DOSES
 from clinsift.jobs.handover.words.transcript import Transcript
 from clinsift.jobs.medications.records import Cue, MedicationEvent
+from clinsift.jobs.trained import built_in
 from clinsift.learn.features.pairs import TokenSpan
+from clinsift.terms.term import TermList
 from clinsift.text.characters import one_line
 
-ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[Any]]]
+ExtractMedications = Callable[[Sequence[Document]], Sequence[Annotated[MedicationEvent]]]
 
 _NOT_THE_PATIENTS = "other_person"
 _ALLERGY_REACH = range(1, 6)
 _RELATIVE_REACH = 4
 _DOSING = ("dose", "route", "frequency", "duration", "form")
+
+
+def medication_job(terms: Sequence[TermList]) -> ExtractMedications:
+    """Its model is loaded when first needed."""
+    model = cache(lambda: built_in("medications", terms, "en").extractor)
+    return lambda documents: model().extract(documents)
 
 
 def find_medicines(
@@ -78,30 +85,28 @@ def _without_other_numbers(reading: Reading, spans: list[TokenSpan]) -> str:
     said, pieces, end = reading.transcript, [], 0
     for first, stop, label, score, _ in spans:
         if label in NOT_DOSES and score >= REVIEW_BELOW and "drug" not in said.concepts[first:stop]:
-            pieces += [
-                said.unwrapped[end : said.starts[first]],
-                ";".ljust(said.ends[stop - 1] - said.starts[first]),
-            ]
-            end = said.ends[stop - 1]
+            start, last = said.starts[first], said.ends[stop - 1]
+            pieces += [said.unwrapped[end:start], ";".ljust(last - start)]
+            end = last
     return "".join(pieces) + said.unwrapped[end:]
 
 
-def _entries(said: Transcript, first: int, result: Annotated[Any]) -> Iterator[Entry]:
+def _entries(said: Transcript, first: int, result: Annotated[MedicationEvent]) -> Iterator[Entry]:
     """Yield each medicine, and then the pieces of its dosage."""
     offset = said.starts[first]
     for event in result.records:
         drug, *others = (result.mentions[at] for at in event.mentions)
         entry = _medicine(said, offset, drug, event)
-        if entry.first < entry.stop:
-            known = (*(one for one in others if one.label == "reason"), *event.status_cues)
-            entry.accounts_for = {at for one in known for at in range(*_words(said, offset, one))}
-            yield entry
-            dosing = [one for one in others if one.label in _DOSING]
-            doses = (
-                Entry(DOSAGE, *_words(said, offset, one), "", one.score, about=one_line(event.drug)) for one in dosing
-            )
-            if any(one.label in ("dose", "frequency") for one in dosing):
-                yield from (dose for dose in doses if dose.first < dose.stop and dose.first != entry.first)
+        if entry.first >= entry.stop:
+            continue
+        known = (*(one for one in others if one.label == "reason"), *event.status_cues)
+        entry.accounts_for = {at for one in known for at in range(*_words(said, offset, one))}
+        yield entry
+        is_dosed = any(one.label in ("dose", "frequency") for one in others)
+        for one in others if is_dosed else ():
+            start, stop = _words(said, offset, one)
+            if one.label in _DOSING and start < stop and start != entry.first:
+                yield Entry(DOSAGE, start, stop, "", one.score, about=one_line(event.drug))
 
 
 def _medicine(said: Transcript, offset: int, drug: Mention, event: MedicationEvent) -> Entry:
@@ -114,10 +119,8 @@ def _medicine(said: Transcript, offset: int, drug: Mention, event: MedicationEve
     name = one_line(event.drug)
     review = [*event.review, *["may still be taken"] * (status == "past")]
     review += ['the "no" may belong to other words'] * (event.status == "negated" and not said.cased)
-    record, value = (
-        replace(event, drug=name, status_cues=cues, mentions=()),
-        name if event.taking else f"{name} ({status})",
-    )
+    record = replace(event, drug=name, status_cues=cues, mentions=())
+    value = name if event.taking else f"{name} ({status})"
     return Entry(MEDICINE, *_words(said, offset, drug), value, drug.score, review, medication=record)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from clinsift.jobs.handover import tags
-from clinsift.jobs.handover.entries import CORRECTED, MISPLACED, Entry
+from clinsift.jobs.handover.entries import CORRECTED, MISPLACED, PLACE_FROM, REVIEW_BELOW, Entry, holding
 from clinsift.jobs.handover.filling.clauses import Clause, Vote, has_content
 from clinsift.jobs.handover.filling.context import is_about_relative, qualifier_before
-from clinsift.jobs.handover.filling.values import PLACE_FROM, REVIEW_BELOW, clean_text
+from clinsift.jobs.handover.filling.values import clean_text
 from clinsift.jobs.handover.words.numbers import cuts_number
 from clinsift.jobs.handover.words.transcript import COMMA, STOP, Transcript
 
@@ -28,13 +28,8 @@ def part_entries(said: Transcript, votes: Sequence[Vote], clause: Clause) -> Ite
             first -= 1
         while stop < clause.stop and cuts_number(said, stop):
             stop += 1
-        doubts = {
-            MISPLACED: score < REVIEW_BELOW,
-            CORRECTED: bool(said.cues_in(first, stop + 2, "correction")),
-        }
-        yield Entry(
-            role, first, stop, clean_text(said, first, stop), score, [why for why, holds in doubts.items() if holds]
-        )
+        review = holding({MISPLACED: score < REVIEW_BELOW, CORRECTED: said.cues_in(first, stop + 2, "correction")})
+        yield Entry(role, first, stop, clean_text(said, first, stop), score, review)
 
 
 def _runs(said: Transcript, votes: Sequence[Vote], clause: Clause) -> Iterator[tuple[str, int, int]]:
@@ -50,18 +45,15 @@ def _runs(said: Transcript, votes: Sequence[Vote], clause: Clause) -> Iterator[t
 
 def _is_time(said: Transcript, clause: Clause, first: int, stop: int) -> bool:
     """The tagger's "to be arranged" is no day, and "today" says nothing without a procedure."""
-    is_named = any(
-        said.concepts[at] in _TIMES or said.is_number(at) or said.words[at].istitle() for at in range(first, stop)
-    )
+    words = range(first, stop)
+    is_named = any(said.concepts[at] in _TIMES or said.is_number(at) or said.words[at].istitle() for at in words)
     return is_named and clause.role == tags.PROCEDURE and clause.score >= PLACE_FROM
 
 
 def _names_medicine(said: Transcript, first: int, stop: int) -> bool:
     """The tagger may take a lone "IV" or "for pain" for one."""
-    return any(
-        said.concepts[at] in _MEDICINES and not said.is_number(at) and not said.says(at, "empty")
-        for at in range(first, stop)
-    )
+    words = (at for at in range(first, stop) if not said.is_number(at) and not said.says(at, "empty"))
+    return any(said.concepts[at] in _MEDICINES for at in words)
 
 
 def absorbed(said: Transcript, clause: Clause, parts: list[Entry], rest: set[int]) -> bool:
@@ -100,4 +92,4 @@ def check_doses(said: Transcript, entries: list[Entry]) -> None:
             "may be an earlier dose": said.follows_phrase(entry.first, "earlier_dose"),
             CORRECTED: has_no and said.mark(entry.stop) != STOP,
         }
-        entry.review += [doubt for doubt, holds in doubts.items() if holds and doubt not in entry.review]
+        entry.review += [doubt for doubt in holding(doubts) if doubt not in entry.review]

@@ -4,31 +4,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from clinsift.jobs.handover import tags
+from clinsift.jobs.handover.clinical.measures import OXYGEN
 from clinsift.jobs.handover.clinical.observations import current_readings
-from clinsift.jobs.handover.clinical.readings import Reading as Measured
 from clinsift.jobs.handover.clinical.resuscitation import HINT, read_resuscitation
 from clinsift.jobs.handover.clinical.tasks import is_order, is_outstanding, time_of
-from clinsift.jobs.handover.entries import Entry
-from clinsift.jobs.handover.filling.allergies import ALLERGY_CUES, read_allergies
+from clinsift.jobs.handover.entries import CLAUSE_REVIEW_BELOW, PLACE_FROM, REVIEW_BELOW, Entry
+from clinsift.jobs.handover.filling.allergies import read_allergies
 from clinsift.jobs.handover.filling.clauses import Clause, Vote, find_clauses, has_content
 from clinsift.jobs.handover.filling.context import is_about_relative, words_about_others
 from clinsift.jobs.handover.filling.medicines import with_medicines
 from clinsift.jobs.handover.filling.parts import absorbed, check_doses, name_parents, part_entries
-from clinsift.jobs.handover.filling.values import (
-    CLAUSE_REVIEW_BELOW,
-    PLACE_FROM,
-    REVIEW_BELOW,
-    clause_entry,
-    identity_entry,
-    trimmed,
-)
+from clinsift.jobs.handover.filling.values import clause_entry, identity_entry, trimmed
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.identity import NAME
 from clinsift.jobs.handover.identity.patients import Patient
-from clinsift.jobs.handover.identity.reading import Reading, field_spans
+from clinsift.jobs.handover.identity.reading import field_spans
 from clinsift.jobs.handover.records import LISTED, UNKNOWN
-from clinsift.jobs.handover.words.transcript import STOP
-from clinsift.learn.features.pairs import TokenSpan
+from clinsift.jobs.handover.words.transcript import STOP, Transcript
 
 # Fields that may hold a reading or an order as the tagger has it.
 _FOR_READINGS = frozenset({tags.STATUS, tags.OBSERVATION, tags.ALERT, tags.CONTRAPTION, tags.OUTPUT, tags.RISK})
@@ -55,28 +47,24 @@ class Sorted:
     """Rules take identity, allergies and resuscitation. Every other word is in a clause, which is a value, is covered
     by its parts, is `unplaced`, or has no content. `votes` are the tagger's, which the rules may overrule."""
 
-    def __init__(self, reading: Reading, form: Form, patient: Patient, votes: list[Vote], medicines: list[Entry]):
-        said, stretches = reading.transcript, patient.stretches
+    def __init__(self, said: Transcript, form: Form, patient: Patient, votes: list[Vote], medicines: list[Entry]):
+        stretches = patient.stretches
         self.said, self.form, self.patient, self.votes = said, form, patient, votes
         self.tasks, self.unplaced = list[Clause](), list[Clause]()
         self.others = words_about_others(said, patient)
-        identity = [identity_entry(reading, said.vocabulary, span) for span in field_spans(said, patient)]
-        allergies, self.allergy_status = read_allergies(said, self._allergy_cues())
+        identity = [identity_entry(said, span, one) for one in patient.details for span in field_spans(said, one)]
+        allergies, self.allergy_status = read_allergies(said, stretches)
         self.resuscitation, self.statements = read_resuscitation(said, stretches, words_of(identity), self.others)
         self.readings = current_readings(said, stretches, words_of(identity), form.ranges)
         self.entries = [entry for entry in identity + allergies if entry.role in form.by_role]
         medicines = with_medicines(said, votes, words_of(allergies), medicines)
         if self.allergy_status != LISTED and any(entry.role == tags.ALLERGY for entry in medicines):
             self.allergy_status = UNKNOWN  # only the medication job saw an allergy
-        self._overrule(medicines, self.readings)
+        self._overrule(medicines)
         self._measured = {measured.amount.first for measured in self.readings}
         self._linked = {entry.first: entry for entry in medicines}
         self._age_stops = {entry.stop for entry in identity if entry.role in (tags.AGE, tags.DOCTOR)}
         self._place_clauses()
-
-    def _allergy_cues(self) -> list[tuple[TokenSpan, int]]:
-        stretches = self.patient.stretches
-        return [(cue, stop) for first, stop in stretches for cue in self.said.cues_in(first, stop, *ALLERGY_CUES)]
 
     def _place_clauses(self) -> None:
         taken = words_of([entry for entry in self.entries if entry.role not in tags.CLINICIANS])
@@ -85,16 +73,15 @@ class Sorted:
         for first, stop in self.patient.stretches:
             for clause in find_clauses(self.said, self.votes, first, stop, taken):
                 self._place(trimmed(self.said, clause))
-        self.entries += [
-            one for one in self._linked.values() if one.role != tags.DOSAGE and one.role in self.form.by_role
-        ]
+        unplaced = (one for one in self._linked.values() if one.role != tags.DOSAGE)
+        self.entries += [one for one in unplaced if one.role in self.form.by_role]
         check_doses(self.said, self.entries)
 
-    def _overrule(self, medicines: list[Entry], readings: list[Measured]) -> None:
+    def _overrule(self, medicines: list[Entry]) -> None:
         for entry in medicines:
             self.votes[entry.first : entry.stop] = [(entry.role, max(entry.score, 0.9))] * (entry.stop - entry.first)
-        for reading in readings:
-            role = tags.CONTRAPTION if reading.measure.name in ("oxygen_flow", "fio2") else tags.OBSERVATION
+        for reading in self.readings:
+            role = tags.CONTRAPTION if reading.measure.name in OXYGEN else tags.OBSERVATION
             for at in range(reading.first, reading.stop):
                 if self.votes[at][0] in tags.WHOLE_CLAUSES | {tags.NA, tags.DOSAGE, *tags.TIMES}:
                     self.votes[at] = self.votes[at][0] if self.votes[at][0] in _FOR_READINGS else role, 1.0
@@ -104,9 +91,7 @@ class Sorted:
         parts = [entry for entry in self._parts(clause) if entry.role in self.form.by_role]
         name_parents(said, self.votes, clause, parts)
         self.entries += parts
-        rest = set(range(clause.first, clause.stop)).difference(
-            words_of(parts), said.places_of("empty", clause.first, clause.stop)
-        )
+        rest = {at for at in range(clause.first, clause.stop) if not said.says(at, "empty")} - words_of(parts)
         if not rest or absorbed(said, clause, parts, rest):
             return
         is_risky = clause.role in tags.PATIENTS_OWN or clause.score < CLAUSE_REVIEW_BELOW
@@ -148,9 +133,8 @@ class Sorted:
         """The few words after "Jo Hart, 64," are why she is here."""
         said, (first, stop, _, _) = self.said, clause
         is_bare = _AFTER_INTRODUCTION.issuperset(said.concepts[first:stop]) and not said.has_number(first, stop)
-        return (
-            first in self._age_stops and said.marks[first] != STOP and is_bare and tags.DIAGNOSIS in self.form.by_role
-        )
+        follows_age = first in self._age_stops and said.marks[first] != STOP
+        return follows_age and is_bare and tags.DIAGNOSIS in self.form.by_role
 
     def _with_task(self, clause: Clause) -> Clause:
         """Note the clause if it is a task. A plain order goes under tasks, whatever it is about."""
@@ -162,8 +146,7 @@ class Sorted:
             return clause if is_kept else Clause(first, stop, tags.TASK, max(score, CLAUSE_REVIEW_BELOW))
         is_done = "done>" in said.concepts[first:stop] or not self._measured.isdisjoint(range(first, stop))
         is_tagged = role == tags.TASK and score >= REVIEW_BELOW and not is_done and has_content(said, first, stop)
-        if is_tagged or (
-            is_outstanding(said, first, stop) and (role not in _STANDING_NEEDS or time_of(said, first, stop))
-        ):
+        is_owed = is_outstanding(said, first, stop) and (role not in _STANDING_NEEDS or time_of(said, first, stop))
+        if is_tagged or is_owed:
             self.tasks.append(clause)
         return clause

@@ -1,28 +1,23 @@
 """Turning words into clean values."""
 
 from clinsift.jobs.handover import tags
-from clinsift.jobs.handover.entries import CORRECTED, MISPLACED, Entry
+from clinsift.jobs.handover.entries import CLAUSE_REVIEW_BELOW, CORRECTED, MISPLACED, Entry, holding
 from clinsift.jobs.handover.filling.clauses import Clause, has_content
 from clinsift.jobs.handover.filling.context import is_about_relative
+from clinsift.jobs.handover.identity import Detail
 from clinsift.jobs.handover.identity.names import written
-from clinsift.jobs.handover.identity.reading import Reading
 from clinsift.jobs.handover.words.numbers import with_digits
 from clinsift.jobs.handover.words.transcript import Transcript
-from clinsift.jobs.handover.words.vocabulary import Vocabulary
 from clinsift.learn.features.pairs import TokenSpan
-
-PLACE_FROM = 0.2  # a clause whose field is less sure than this is left unplaced
-REVIEW_BELOW = 0.5
-CLAUSE_REVIEW_BELOW = 0.6
 
 # The lead that a field's heading makes needless.
 _LEADS = {tags.DIAGNOSIS: "admitted>", tags.HISTORY: "history>", tags.CHRONIC: "history>"}
 
 
-def identity_entry(reading: Reading, vocabulary: Vocabulary, span: TokenSpan) -> Entry:
-    detail, value = reading.found[span], reading.found[span].value
+def identity_entry(said: Transcript, span: TokenSpan, detail: Detail) -> Entry:
+    value = detail.value
     if span.label not in (tags.AGE, tags.BED, tags.ROOM):
-        value = written(reading.transcript, max(span.first, detail.body), span.stop, vocabulary.words["name_particles"])
+        value = written(said, max(span.first, detail.body), span.stop, said.vocabulary.words["name_particles"])
     return Entry(span.label, span.first, span.stop, value, review=[detail.doubt] if detail.doubt else [])
 
 
@@ -35,8 +30,7 @@ def clause_entry(said: Transcript, clause: Clause, *, is_others: bool) -> Entry:
         "may be about a relative": is_about_relative(said, stop - 1),
         CORRECTED: any(not said.says(cue.first, "also_plain") for cue in said.cues_in(first, stop + 1, "correction")),
     }
-    review = [doubt for doubt, holds in doubts.items() if holds]
-    return Entry(clause.role, first, stop, clean_text(said, start, stop), clause.score, review)
+    return Entry(clause.role, first, stop, clean_text(said, start, stop), clause.score, holding(doubts))
 
 
 def trimmed(said: Transcript, clause: Clause) -> Clause:
@@ -44,14 +38,13 @@ def trimmed(said: Transcript, clause: Clause) -> Clause:
     first, stop = clause.first, clause.stop
     while first < stop - 1 and said.says(first, "openers") and not said.says(first, "now"):
         first += 1
-    while (
-        stop > first + 1
-        and said.says(stop - 1, "empty")
-        and said.says(stop - 1, "unfinished")
-        and (said.runs_on(stop) or said.says(stop, "titles"))
-    ):
+    while stop > first + 1 and said.runs_on(stop) and _leads_on(said, stop - 1):
         stop -= 1
     return clause._replace(first=first, stop=stop)
+
+
+def _leads_on(said: Transcript, at: int) -> bool:
+    return said.says(at, "empty") and said.says(at, "unfinished")
 
 
 def _past_lead(said: Transcript, clause: Clause) -> int:
@@ -68,7 +61,7 @@ def _past_lead(said: Transcript, clause: Clause) -> int:
 
 def clean_text(said: Transcript, first: int, stop: int) -> str:
     """Return the words with digits and without fillers, and with the signs that belong to them: "?PE", "94%"."""
-    value = with_digits(said, first, stop) or said.text_of(first, stop)
+    value = with_digits(said, first, stop)
     before, after = said.between(first)[-1:], said.between(stop)
     closing = after[: len(after) - len(after.lstrip("%+?°"))] or "%" * after.startswith(" %")
     value = before * (before in "?<>~↑↓" and not said.between(first).startswith("?")) + value + closing

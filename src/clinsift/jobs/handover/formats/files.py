@@ -52,20 +52,16 @@ def read_gold(
     for source in map(Path, sources):
         with reading(source):
             own = _read_tagged_tokens(source, format, encoding)
-        found += own or [
-            replace(item, job="handover") for item in GoldFiles().read_gold([source], format=format, encoding=encoding)
-        ]
+        own = own or GoldFiles().read_gold([source], format=format, encoding=encoding)
+        found += [replace(item, job="handover") for item in own]
     return found
 
 
 def _read_tagged_tokens(source: Path, format: str | None, encoding: str) -> list[Annotated[Any]]:
     """Nothing, where the source is in a format that all jobs share."""
     files = list(walk(source)) if is_folder(source) else [source]
-    token_files = [
-        file
-        for file in files
-        if format in (None, "jsonl") and suffix_of(file) in _JSON_SUFFIXES and tokens.holds_tokens(file, encoding)
-    ]
+    json_files = [file for file in files if format in (None, "jsonl") and suffix_of(file) in _JSON_SUFFIXES]
+    token_files = [file for file in json_files if tokens.holds_tokens(file, encoding)]
     own = [item for file in token_files for item in tokens.read_token_lines(file, encoding)]
     if not own and format in (None, "crfpp"):
         is_named = format == "crfpp" and files == [source]
@@ -81,9 +77,8 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
     if format == "crfpp":
         tokens.write_crfpp(annotated, target)
     else:
-        GoldFiles().write_gold(
-            (Annotated(item.document, item.mentions, job="handover") for item in annotated), target, format
-        )
+        mentions = (Annotated(item.document, item.mentions, job="handover") for item in annotated)
+        GoldFiles().write_gold(mentions, target, format)
 
 
 def _check_gold_format(format: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from clinsift.core import InputError, ModelError
 from clinsift.io.files.text import reading
 from clinsift.jobs.handover.optional import optional_module
+from clinsift.learn.chain import Floats
 
 AUDIO_SUFFIXES = frozenset({".wav", ".mp3", ".flac", ".ogg"})
 DEFAULT_SPEECH_MODEL = "openai/whisper-base"
@@ -18,6 +19,8 @@ _MAX_SECONDS = 2 * 60 * 60
 _SILENCE = 1e-3  # Whisper makes words up when it hears nothing
 _FRAME = _SAMPLE_RATE // 20
 _MARGIN = 10  # frames that are kept on either side of any sound
+_UNFETCHED = "could not be fetched. Check its name and the network."
+_ABSENT = "is not on this machine. Pass --download once to fetch it, or name a model's folder with --speech-model."
 
 
 class Transcriber:
@@ -48,25 +51,15 @@ class Transcriber:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         options = {"local_files_only": not self.download}
+        whisper = transformers.WhisperForConditionalGeneration
         try:
-            return (
-                transformers.WhisperProcessor.from_pretrained(self.model, **options),
-                transformers.WhisperForConditionalGeneration.from_pretrained(
-                    self.model, use_safetensors=True, **options
-                ),
-            )
+            processor = transformers.WhisperProcessor.from_pretrained(self.model, **options)
+            return processor, whisper.from_pretrained(self.model, use_safetensors=True, **options)
         except (OSError, ValueError) as error:
-            if self.download:
-                raise ModelError(
-                    f"The speech model {self.model} could not be fetched. Check its name and the network."
-                ) from error
-            raise ModelError(
-                f"The speech model {self.model} is not on this machine. Pass --download once to fetch it, "
-                "or name a model's folder with --speech-model."
-            ) from error
+            raise ModelError(f"The speech model {self.model} {_UNFETCHED if self.download else _ABSENT}") from error
 
 
-def without_pauses(samples: Any) -> Any:
+def without_pauses(samples: Floats) -> Floats:
     """Cut each pause to a second. A pause is barely above the room's noise, and far below the voice."""
     frames = np.pad(samples, (0, -len(samples) % _FRAME)).reshape(-1, _FRAME)
     levels = frames.std(axis=1)

@@ -123,12 +123,10 @@ def _checked_tokens(item: dict[str, Any]) -> list[Tagged]:
         if not isinstance(token, list) or list(map(type, token)) != [str, int, int, str]:
             raise ValueError(f"token {number} is not [word, start, end, tag].")
         word, start, end, tag = token
-        if not (tagged[-1][0].end if tagged else 0) <= start < end <= len(text) or not same_words(
-            word, text[start:end]
-        ):
-            raise ValueError(
-                f"token {number} is out of order or not at its offsets. Count code points, and CRLF as two."
-            )
+        is_in_order = (tagged[-1][0].end if tagged else 0) <= start < end <= len(text)
+        if not is_in_order or not same_words(word, text[start:end]):
+            advice = "Count code points, and CRLF as two."
+            raise ValueError(f"token {number} is out of order or not at its offsets. {advice}")
         tagged.append((Span(start, end), tag.strip()))
     return tagged
 

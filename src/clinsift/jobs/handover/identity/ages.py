@@ -8,10 +8,10 @@ from clinsift.jobs.handover.identity.search import MAX_AGE, Detail, Search
 from clinsift.jobs.handover.tags import AGE
 from clinsift.jobs.handover.words.numbers import number_at
 from clinsift.jobs.handover.words.transcript import COMMA, JOINED, STOP, Transcript
+from clinsift.jobs.handover.words.word_lists import MEASURED
 from clinsift.learn.features.pairs import TokenSpan
 
 _NEARBY = 100  # words
-_MEASURES = frozenset({"measure", "sugar", "lab"})
 
 
 def stated_age(search: Search, cue: TokenSpan) -> Detail | None:
@@ -67,7 +67,7 @@ def lone_ages(search: Search) -> Iterator[Detail]:
     for at in said.places_of("pronouns"):
         if said.marks[at] == STOP and said.says(at + 1, "being") and may_be_age(said, at + 2):
             age, before = bare_age(search, at + 2), said.concepts[said.sentence_start(max(at - 1, 0), _NEARBY) : at]
-            if age and not said.runs_on(age.stop) and at // _NEARBY not in aged and _MEASURES.isdisjoint(before):
+            if age and not said.runs_on(age.stop) and at // _NEARBY not in aged and MEASURED.isdisjoint(before):
                 yield replace(age, doubt="may be a saturation, not an age") if "oxygen" in before else age
 
 
@@ -76,7 +76,6 @@ def may_be_age(said: Transcript, at: int) -> bool:
     if number is None or said.says(at - 1, "before_quantity"):
         return False
     is_quantity = said.next_concept(number.stop) in ("drug", "amount", "time", "help", "frequency")
-    is_set_off = (
-        said.mark(at) == COMMA and said.mark(number.stop) == COMMA and said.says(at - 1, "names")
-    )  # "Al Fox, 6,"
+    # "Al Fox, 6,"
+    is_set_off = said.mark(at) == said.mark(number.stop) == COMMA and said.says(at - 1, "names")
     return not is_quantity and (number.value > 12 or is_set_off or bool(said.cue(number.stop, "years", "years_old")))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from clinsift.jobs.handover.entries import CORRECTED
 from clinsift.jobs.handover.identity.ages import bare_age
 from clinsift.jobs.handover.identity.places import bare_place, place_at
 from clinsift.jobs.handover.identity.search import NAME, PLACES, Detail, Search
@@ -79,7 +80,7 @@ def is_taken_back(said: Transcript, detail: Detail, following: Detail | None) ->
 
 def doubt_about(search: Search, detail: Detail) -> str:
     if _is_denied(search, detail):
-        return "the speaker corrected this"
+        return CORRECTED
     if detail.kind == NAME and search.names.may_be_inverted(detail.body, detail.stop):
         return "the last name may have been said first"
     return detail.doubt

@@ -8,31 +8,17 @@ from clinsift.jobs.handover.identity import NAME
 from clinsift.jobs.handover.identity.patients import Patient
 from clinsift.jobs.handover.tags import AGE, CLINICIAN, GENDER
 from clinsift.jobs.handover.words.transcript import Transcript
-from clinsift.jobs.handover.words.vocabulary import Vocabulary
-
-GENDERS = ("male", "female")
-
-GenderWords = dict[str, tuple[str, str]]
+from clinsift.jobs.handover.words.vocabulary import GENDERS
 
 _SHADOW = 14  # words after another person is named, in which a pronoun may be theirs
 _NOUN_REACH = 3
 _STATED, _CLEAR, _SHADOWED = range(3)
 
 
-def gender_words(vocabulary: Vocabulary) -> GenderWords:
-    """Map each word that bears on gender to its kind and its gender, which is empty for "carer" or "nurse"."""
-    words = vocabulary.words
-    table = dict.fromkeys(words["relatives"] | words["staff"], ("relatives", ""))
-    for gender in GENDERS:
-        for kind in ("titles", "nouns", "pronouns", "relatives"):
-            table |= dict.fromkeys(words[f"{gender}_{kind}"], (kind, gender))
-    return table
-
-
-def read_gender(said: Transcript, table: GenderWords, patient: Patient, others: Set[int]) -> list[Entry]:
+def read_gender(said: Transcript, patient: Patient, others: Set[int]) -> list[Entry]:
     """Return an entry for each word, outside `others`, that shows the patient's gender. All have the same value."""
     evidence = defaultdict(list)
-    for strength, gender, at in (*_letters(said, patient), *_words(said, table, patient, others)):
+    for strength, gender, at in (*_letters(said, patient), *_words(said, patient, others)):
         evidence[strength, gender].append(at)
     if not evidence:
         return []
@@ -55,7 +41,8 @@ def _letters(said: Transcript, patient: Patient) -> Iterator[tuple[int, str, int
     return ((_STATED, gender, at) for at in places for gender in GENDERS if said.says(at, f"{gender}_letters"))
 
 
-def _words(said: Transcript, table: GenderWords, patient: Patient, others: Set[int]) -> Iterator[tuple[int, str, int]]:
+def _words(said: Transcript, patient: Patient, others: Set[int]) -> Iterator[tuple[int, str, int]]:
+    table = said.vocabulary.gendered
     inside, near = _introduction(patient, 0), _introduction(patient, _NOUN_REACH)
     # Only the first title counts: a later "Mrs Baker" may be Mr Baker's wife.
     name_starts = [detail.first for detail in patient.details if detail.kind == NAME][:1]

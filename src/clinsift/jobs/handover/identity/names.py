@@ -29,8 +29,7 @@ class NameReader:
             stop += 1
         looks = [self._look(at) for at in range(first, stop)]
         is_plain = _YES in looks and (anchored or looks[0] == _YES or len(looks) > 1)
-        is_pair = anchored and len(looks) == 2 and self.said.says_any(first, stop, "names") and self._closes(stop)
-        return stop if is_plain or is_pair or titled else first
+        return stop if is_plain or titled else first
 
     def _continues(self, first: int, at: int, titled: bool) -> bool:
         said, look = self.said, self._look(at)
@@ -109,9 +108,8 @@ class NameReader:
 
     def is_lone_initial(self, at: int) -> bool:
         """The J of "Mrs J"."""
-        return (
-            len(self.said.norm(at)) == 1 and self.said.cased and self.said.words[at].isupper() and self.said.runs_on(at)
-        )
+        said = self.said
+        return len(said.norm(at)) == 1 and said.cased and said.words[at].isupper() and said.runs_on(at)
 
     def may_be_inverted(self, first: int, stop: int) -> bool:
         """Whether this is "smith john", with no comma or capitals to show the order."""

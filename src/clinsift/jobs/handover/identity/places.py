@@ -13,12 +13,8 @@ def place_at(search: Search, cue: TokenSpan) -> Detail | None:
     said, at = search.said, search.said.past(cue.stop, "fillers")
     if at >= len(said) or (said.marks[at] == STOP and not said.says(at - 1, "number_signs")):
         return None
-    if (
-        at == cue.stop == cue.first + 1
-        and not said.runs_on(at)
-        and said.marks[at] != COLON
-        and at not in said.hesitations
-    ):
+    is_paused = not said.runs_on(at) and said.marks[at] != COLON and at not in said.hesitations
+    if is_paused and at == cue.stop == cue.first + 1:
         return None
     if (place := _label_at(search, PLACES[cue.label], at)) is None:
         return None

@@ -37,12 +37,8 @@ class Reading:
 def read(text: str, vocabulary: Vocabulary) -> Reading:
     said = vocabulary.read(text)
     patients = split_patients(said, find_details(said))
-    found = {span: detail for patient in patients for detail in patient.details for span in _field_spans(said, detail)}
+    found = {span: detail for patient in patients for detail in patient.details for span in field_spans(said, detail)}
     return Reading(said, patients, found)
-
-
-def field_spans(said: Transcript, patient: Patient) -> list[TokenSpan]:
-    return [span for detail in patient.details for span in _field_spans(said, detail)]
 
 
 def as_spoken(text: str) -> str:
@@ -61,7 +57,7 @@ def labels_at(mentions: Sequence[Mention], positions: Sequence[int]) -> list[str
     ]
 
 
-def _field_spans(said: Transcript, detail: Detail) -> Iterator[TokenSpan]:
+def field_spans(said: Transcript, detail: Detail) -> Iterator[TokenSpan]:
     if detail.kind not in _NAME_TAGS:
         yield TokenSpan(detail.first, detail.stop, detail.kind, 1.0, RULE)
         return

@@ -33,10 +33,8 @@ def find_turns(said: Transcript, details: list[Detail], placed: set[int]) -> lis
             turns.append(Turn(cue.first, group, cue.label))
         else:
             turns.append(Turn(first, group, ""))
-    turns += [
-        Turn(cue.first, [], cue.label) for cue in openers.values() if cue.label == "new_patient" and cue not in used
-    ]
-    turns += [Turn(at, [], "new_patient") for at in _strangers(said, placed)]
+    unused = [cue.first for cue in openers.values() if cue.label == "new_patient" and cue not in used]
+    turns += [Turn(at, [], "new_patient") for at in (*unused, *_strangers(said, placed))]
     turns += [Turn(at, [], RECALL) for at in _recalls(said, details, placed)]
     return sorted(turns, key=lambda turn: turn.first)
 

@@ -4,14 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinsift.jobs.handover.filling.allergies import (
-    ALLERGY_CUES,
-    NO_ALLERGIES,
-    NO_DRUG_ALLERGIES,
-    UNNAMED,
-    overall_status,
-)
-from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, UNKNOWN, AllergyStatus
+from clinsift.jobs.handover.filling.allergens import names_drug
+from clinsift.jobs.handover.filling.allergies import ALLERGY_CUES, NO_ALLERGIES, NO_DRUG_ALLERGIES, UNNAMED
+from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, UNKNOWN, AllergyStatus, overall_status
 from clinsift.jobs.handover.words.transcript import Transcript
 from clinsift.jobs.handover.words.vocabulary import Vocabulary
 from clinsift.learn.features.pairs import TokenSpan
@@ -30,9 +25,8 @@ class Said(NamedTuple):
 
 def read_typed(text: str, vocabulary: Vocabulary) -> list[Said]:
     """A plain list stays one value, since a comma may lead to a reaction. Words that deny are put in the form's own."""
-    parts = [
-        part for clause in _CLAUSE_END.split(text) if clause.strip() for part in _parts(clause.strip(), vocabulary)
-    ]
+    clauses = filter(None, map(str.strip, _CLAUSE_END.split(text)))
+    parts = [part for clause in clauses for part in _parts(clause, vocabulary)]
     named = [part for part in parts if part.status == LISTED]
     others = list(dict.fromkeys(part for part in parts if part.status != LISTED))
     if not named:
@@ -71,7 +65,7 @@ def _denied_and_named(
     elif denial or not names:
         yield Said(UNNAMED, UNKNOWN)
     if names:
-        is_drug = any(said.concepts[at] == "drug" or (said.norms[at],) in said.vocabulary.lexicon.terms for at in rest)
+        is_drug = any(names_drug(said, at) for at in rest)
         value = whole or text[said.starts[rest[0]] : said.ends[rest[-1]]]
         value += ")" * (value.count("(") > value.count(")"))
         yield Said(value, LISTED, is_drug or any(said.says(at, "allergens") for at in rest), is_drug)

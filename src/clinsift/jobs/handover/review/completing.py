@@ -5,10 +5,18 @@ from dataclasses import replace
 from typing import TypeVar
 
 from clinsift.jobs.handover import tags
-from clinsift.jobs.handover.filling.allergies import NO_DRUG_ALLERGIES, overall_status
+from clinsift.jobs.handover.filling.allergies import NO_DRUG_ALLERGIES
 from clinsift.jobs.handover.filling.findings import ADULT_AGE, ADULT_RANGES, BY_AGE
 from clinsift.jobs.handover.form import Form
-from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, UNKNOWN, HandoverForm, Observation, Statement
+from clinsift.jobs.handover.records import (
+    LISTED,
+    NONE_KNOWN,
+    UNKNOWN,
+    HandoverForm,
+    Observation,
+    Statement,
+    overall_status,
+)
 from clinsift.jobs.handover.review.allergies import read_typed
 from clinsift.jobs.handover.views.wording import values_of
 from clinsift.jobs.handover.words.vocabulary import Vocabulary
@@ -23,7 +31,7 @@ T = TypeVar("T", Observation, Statement)
 def completed(record: HandoverForm, old: HandoverForm, form: Form, vocabulary: Vocabulary) -> HandoverForm:
     record = _with_resuscitation(_with_allergies(record, old, form, vocabulary), old)
     record = _with_age(record, old, form)
-    missing = form.missing(record.fields, is_allergy_unknown=record.allergy_status == UNKNOWN)
+    missing = form.missing(record.fields, record.allergy_status)
     found = record.findings
     unplaced = tuple(
         said for said in record.unplaced if not any(own.start <= said.start and said.end <= own.end for own in found)

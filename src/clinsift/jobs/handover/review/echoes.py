@@ -35,10 +35,8 @@ def echoed(
 ) -> list[Row]:
     """Mend the rows that share the words of a changed one, where only a number differs, or else doubt them."""
     before, after = _wording(old), _wording(new) if new else ""
-    gone, come = (
-        list(set(_NUMBER.findall(one)) - set(_NUMBER.findall(other)))
-        for one, other in ((before, after), (after, before))
-    )
+    old_numbers, new_numbers = set(_NUMBER.findall(before)), set(_NUMBER.findall(after))
+    gone, come = list(old_numbers - new_numbers), list(new_numbers - old_numbers)
 
     def renumbered(words: str) -> str:
         return _NUMBER.sub(lambda number: come[0] if number[0] == gone[0] else number[0], words)

@@ -48,11 +48,8 @@ def rows_of(result: Handover) -> Iterator[Row]:
         tasks = list(record.tasks)
         for tag, values in record.fields.items():
             for value in values:
-                same = (
-                    task
-                    for task in tasks
-                    if (task.start, task.end, task.value) == (value.start, value.end, value.value)
-                )
+                words = value.start, value.end, value.value
+                same = (task for task in tasks if (task.start, task.end, task.value) == words)
                 if task := None if value.medication else next(same, None):
                     tasks.remove(task)
                 yield Row(patient, value, tag, tuple(result.mentions[at] for at in value.mentions), task)
@@ -65,23 +62,21 @@ def assembled(result: Handover, records: Sequence[HandoverForm], rows: Sequence[
     mentions, position = numbered(mention for row in rows for mention in row.mentions)
     forms = []
     for patient, record in enumerate(records):
-        own = sorted(
-            (row for row in rows if row.patient == patient), key=lambda row: (not row.item.end, row.item.start)
-        )
+        own = [row for row in rows if row.patient == patient]
+        own.sort(key=lambda row: (not row.item.end, row.item.start))
         fields: dict[str, list[FieldValue]] = {field.tag: [] for field in result.form.fields}
         for row in own:
             if row.value:
                 fields[row.tag].append(replace(row.value, mentions=tuple(dict.fromkeys(map(position, row.mentions)))))
         statements = _of_kind(own, Statement)
-        forms.append(
-            replace(
-                record,
-                fields={tag: tuple(values) for tag, values in fields.items() if values},
-                observations=_of_kind(own, Observation),
-                resuscitation_words=statements or (None if record.resuscitation_words is None else ()),
-                tasks=_of_kind(own, Task),
-            )
+        form = replace(
+            record,
+            fields={tag: tuple(values) for tag, values in fields.items() if values},
+            observations=_of_kind(own, Observation),
+            resuscitation_words=statements or (None if record.resuscitation_words is None else ()),
+            tasks=_of_kind(own, Task),
         )
+        forms.append(form)
     return replace(result, mentions=mentions, records=tuple(forms))
 
 

@@ -6,17 +6,8 @@ from dataclasses import replace
 from clinsift.core import Document, InputError, Mention, Span
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.clinical.measures import measures
-from clinsift.jobs.handover.exports.medicines import with_doubts
-from clinsift.jobs.handover.records import (
-    LISTED,
-    NOT_MENTIONED,
-    FieldValue,
-    Handover,
-    HandoverForm,
-    Observation,
-    Statement,
-    Task,
-)
+from clinsift.jobs.handover.exports.medicines import with_alerts
+from clinsift.jobs.handover.records import FieldValue, Handover, HandoverForm, Observation, Statement, Task
 from clinsift.jobs.handover.review import allergies
 from clinsift.jobs.handover.review.completing import completed
 from clinsift.jobs.handover.review.echoes import echoed, medicine_of
@@ -46,7 +37,7 @@ from clinsift.review.findings import (
 from clinsift.review.presentation import Download, Presentation
 
 _NEW_PATIENT, _RESUSCITATION, _PATIENT_ID = "new", "resuscitation", "patient id"
-_EMPTY_FORM = HandoverForm({}, NOT_MENTIONED, (), (), False, (), (), resuscitation_words=())
+_EMPTY_FORM = HandoverForm({}, "not_mentioned", (), (), False, (), (), resuscitation_words=())
 # What can be typed in, each as it is before the typing.
 _BLANKS: dict[str, tuple[str, Item]] = {
     "value": ("A value of a field", FieldValue("", "", 0, 0, 1.0, ())),
@@ -54,7 +45,7 @@ _BLANKS: dict[str, tuple[str, Item]] = {
     "task": ("A task", Task("", None, None, "", 0, 0)),
     _RESUSCITATION: ("The resuscitation status", Statement(None, "", 0, 0)),
 }
-_ALLERGY_BADGES = {LISTED: ("allergen", "no"), "none_known": ("none known", "yes"), "unknown": ("to be asked", "")}
+_ALLERGY_BADGES = {"listed": ("allergen", "no"), "none_known": ("none known", "yes"), "unknown": ("to be asked", "")}
 _RESUSCITATION_WORDS = {"full": "for CPR", "dnr": "not for CPR (DNR)", "limited": "limited", None: "not stated"}
 
 
@@ -72,17 +63,13 @@ class HandoverSheet:
         self._result, self._extractors, self._form = result, extractors, result.form
         self._text, self._typist, self._rows = result.document.text, Typist(result, extractors), list(rows_of(result))
         self._headings = {field.tag: field.heading for field in self._form.fields}
-        alerted = with_doubts(result)
-        assert isinstance(alerted, Handover)
+        alerted = replace(result, records=tuple(map(with_alerts, result.records)))
         # Each is a patient's position, for the form as a whole, or a row with the doubts that the exports give it.
         self._findings: list[int | tuple[Row, tuple[str, ...]]] = []
-        doubts = {id(row): seen.doubts for row, seen in zip(self._rows, rows_of(alerted), strict=True)}
+        rows = [(row, seen.doubts) for row, seen in zip(self._rows, rows_of(alerted), strict=True)]
+        rows.sort(key=lambda pair: not isinstance(pair[0].item, Statement))
         for patient in range(len(result.records)):
-            rows = sorted(
-                (row for row in self._rows if row.patient == patient),
-                key=lambda row: not isinstance(row.item, Statement),
-            )
-            self._findings += [patient, *((row, doubts[id(row)]) for row in rows)]
+            self._findings += [patient, *(pair for pair in rows if pair[0].patient == patient)]
 
     def findings(self) -> list[Finding]:
         return [self._of_form(own) if isinstance(own, int) else self._of_row(*own) for own in self._findings]
@@ -115,28 +102,22 @@ class HandoverSheet:
             return self._resuscitation(self._rows, patient, str(old.item.value))
         edited = [own._replace(patient=patient) for own in (self._typist.edited(row, changed) if changed else [row])]
         rows = self._replacing(old, edited, changed)
-        return self._filled(
-            self._handed(old.span, patient, rows) if patient != old.patient else self._result.records, rows
-        )
+        return self._filled(rows, self._handed(old.span, patient, rows) if patient != old.patient else None)
 
     def delete(self, finding: int) -> Handover:
         found = self._findings[finding]
         if not isinstance(found, int):
-            return self._filled(self._result.records, self._replacing(found[0], [], {}))
+            return self._filled(self._replacing(found[0], [], {}))
         rows = [row._replace(patient=row.patient - (row.patient > found)) for row in self._rows if row.patient != found]
-        return self._filled([own for at, own in enumerate(self._result.records) if at != found], rows)
+        return self._filled(rows, [own for at, own in enumerate(self._result.records) if at != found])
 
     def add(self, kind: str, values: Values) -> Handover:
         patient = self._patient(values["patient"])
         if kind == _RESUSCITATION:
             return self._resuscitation(self._rows, patient, values["value"])
         if kind == "value":
-            return self._filled(
-                self._result.records, [*self._rows, *self._typed(patient, values["field"], values["value"])]
-            )
-        return self._filled(
-            self._result.records, [*self._rows, *self._typist.edited(Row(patient, _BLANKS[kind][1]), values)]
-        )
+            return self._filled([*self._rows, *self._typed(patient, values["field"], values["value"])])
+        return self._filled([*self._rows, *self._typist.edited(Row(patient, _BLANKS[kind][1]), values)])
 
     def mark(self, span: Span, label: str, owner: str | None) -> Handover:
         """The words replace any value of the same field that they overlap, and leave any other patient's form."""
@@ -147,11 +128,8 @@ class HandoverSheet:
         new = self._typist.read(self._typist.placed(row, label, mention.text), is_typed=False)
         rows = [own for row in self._rows for own in _without_words(row, span, patient, label)] + new
         stretch = self._stretch(span, patient, rows)
-        moved = [
-            self._moved(own, patient) if own.item.end and stretch.start <= own.item.start < stretch.end else own
-            for own in rows
-        ]
-        result = self._filled(handed_over(self._records(moved), stretch, patient, self._text), moved)
+        moved = [_moved(own, patient, stretch) for own in rows]
+        result = self._filled(moved, handed_over(self._records(moved), stretch, patient, self._text))
         return _last_form_in_turn(result) if owner == _NEW_PATIENT else result
 
     def unmark(self, finding: int, mention: int) -> Handover:
@@ -160,9 +138,7 @@ class HandoverSheet:
         row = found[0]
         if not (kept := tuple(own for own in row.mentions if own != self._result.mentions[mention])):
             return self.delete(finding)
-        return self._filled(
-            self._result.records, [_with_mentions(own, kept) if own is row else own for own in self._rows]
-        )
+        return self._filled([_with_mentions(own, kept) if own is row else own for own in self._rows])
 
     def search(self, query: str) -> Sequence[Choice]:
         return search_names(query, self._extractors("medications", self._result.document, False).knowledge.lexicon)
@@ -173,10 +149,9 @@ class HandoverSheet:
         (result,) = self._extractors("handover", self._result.document, False).extract([words])
         found = [row for row in rows_of(result) if row.tag in self._headings]
         longest = max(found, key=lambda row: len(row.item.text), default=None)
-        usual = self._form.by_role.get(
-            tags.GIVEN_NAMES if words.text.istitle() else tags.OBSERVATION, self._form.fields[0]
-        )
-        return longest.tag if longest else usual.tag, str(self._speaker_of(span) or 0)
+        role = tags.GIVEN_NAMES if words.text.istitle() else tags.OBSERVATION
+        usual = self._form.by_role.get(role, self._form.fields[0])
+        return longest.tag if longest else usual.tag, str(self._result.patient_at(span) or 0)
 
     def _of_form(self, patient: int) -> Finding:
         record = self._result.records[patient]
@@ -207,7 +182,7 @@ class HandoverSheet:
         else:
             detail = " · ".join(filter(None, self._details(row)))
         if row.value and self._form.roles[row.tag] == tags.ALLERGY:
-            badge = _ALLERGY_BADGES[allergies.status_of(value, self._typist.filler.vocabulary)]
+            badge = _ALLERGY_BADGES[allergies.status_of(value, self._typist.vocabulary)]
         nearby = [at for at, own in enumerate(self._result.mentions) if not row.value and overlap(own, row.span)]
         return Finding(
             heading=heading,
@@ -247,9 +222,7 @@ class HandoverSheet:
 
     def _additions(self, patient: Input) -> Iterator[Addition]:
         for name, (label, blank) in _BLANKS.items():
-            inputs = [
-                replace(own, value=own.value if own.choices else "") for own in editors()[type(blank)].inputs(blank)
-            ]
+            inputs = [own if own.choices else replace(own, value="") for own in editors()[type(blank)].inputs(blank)]
             if isinstance(blank, FieldValue):
                 inputs = [Input("field", "Field", "label", self._form.fields[0].tag), inputs[0]]
             yield Addition(name, label, (*inputs, patient))
@@ -257,24 +230,19 @@ class HandoverSheet:
     def _typed(self, patient: int, tag: str, words: str) -> list[Row]:
         if not words.strip():
             raise InputError("Type the value.")
-        return self._typist.read(
-            self._typist.placed(Row(patient, _BLANKS["value"][1]), tag, words.strip()), is_typed=True
-        )
+        row = self._typist.placed(Row(patient, _BLANKS["value"][1]), tag, words.strip())
+        return self._typist.read(row, is_typed=True)
 
     def _answered(self, patient: int, changed: Values) -> Handover:
         """Take the answers to what had to be asked, and accept the form as a whole."""
-        typed = [
-            row
-            for tag, words in changed.items()
-            if tag in self._headings and words.strip()
-            for row in self._typed(patient, tag, words)
-        ]
+        answers = {tag: words for tag, words in changed.items() if tag in self._headings and words.strip()}
+        typed = [row for tag, words in answers.items() for row in self._typed(patient, tag, words)]
         records = list(self._result.records)
         id = changed.get(_PATIENT_ID, records[patient].patient or "").strip() or None
         if id and any(own.patient == id for at, own in enumerate(records) if at != patient):
             raise InputError("Another form of this handover has that patient id.")
         records[patient] = replace(records[patient], review=(), patient=id)
-        result = self._filled(records, [*self._rows, *typed])
+        result = self._filled([*self._rows, *typed], records)
         if _RESUSCITATION not in changed:
             return result
         sheet = HandoverSheet(result, self._extractors)
@@ -286,11 +254,10 @@ class HandoverSheet:
         own = [row for row in rows if row.patient == patient and isinstance(row.item, Statement)]
         agreeing = [_accepted(row, ()) for row in own if row.item.value == stated.value] or [Row(patient, stated)]
         rows = [row for row in rows if row not in own] + agreeing * bool(stated.value)
-        records = [
-            replace(own, resuscitation=stated.value) if at == patient else own
-            for at, own in enumerate(self._records(rows))
-        ]
-        return self._filled(records, rows)
+        records = self._records(rows)
+        if patient < len(records):
+            records[patient] = replace(records[patient], resuscitation=stated.value)
+        return self._filled(rows, records)
 
     def _replacing(self, old: Row, new: Sequence[Row], changed: Values) -> list[Row]:
         """The rows with one replaced, and with those that repeat it brought into line."""
@@ -315,7 +282,7 @@ class HandoverSheet:
     def _stretch(self, span: Span, patient: int, rows: Sequence[Row]) -> Span:
         """The words that go with marked ones to their patient: a new one's whole turn, or else their sentence if that
         holds nothing more."""
-        holder = self._speaker_of(span)
+        holder = self._result.patient_at(span)
         if holder is None or holder == patient:
             return Span(span.start, span.start) if holder == patient else span
         theirs = [row for row in rows if row.patient == holder and row.item.end]
@@ -331,16 +298,6 @@ class HandoverSheet:
         is_shared = any(row.patient != patient and overlap(row.span, sentence) for row in rows)
         return handed_over(self._records(rows), span if is_shared or not span.end else sentence, patient, self._text)
 
-    def _moved(self, row: Row, patient: int) -> Row:
-        is_same = row.patient == patient
-        return (
-            row if is_same else row._replace(patient=patient).doubted("it moved here with its words: check whose it is")
-        )
-
-    def _speaker_of(self, span: Span) -> int | None:
-        records = enumerate(self._result.records)
-        return next((at for at, record in records if any(overlap(own, span) for own in record.spans)), None)
-
     def _patient(self, owner: str) -> int:
         return len(self._result.records) if owner == _NEW_PATIENT else int(owner)
 
@@ -349,9 +306,9 @@ class HandoverSheet:
         records = self._result.records if records is None else records
         return [*records, *[_EMPTY_FORM] * any(row.patient == len(records) for row in rows)]
 
-    def _filled(self, records: Sequence[HandoverForm], rows: Sequence[Row]) -> Handover:
+    def _filled(self, rows: Sequence[Row], records: Sequence[HandoverForm] | None = None) -> Handover:
         records = self._records(rows, records)
-        result, vocabulary = assembled(self._result, records, rows), self._typist.filler.vocabulary
+        result, vocabulary = assembled(self._result, records, rows), self._typist.vocabulary
         forms = (completed(new, old, self._form, vocabulary) for new, old in zip(result.records, records, strict=True))
         return replace(result, records=tuple(forms))
 
@@ -361,6 +318,12 @@ def _last_form_in_turn(result: Handover) -> Handover:
     *others, new = result.records
     place = next((at for at, own in enumerate(others) if new.spans and own.spans > new.spans), len(others))
     return replace(result, records=(*others[:place], new, *others[place:]))
+
+
+def _moved(row: Row, patient: int, stretch: Span) -> Row:
+    if row.patient == patient or not row.item.end or not stretch.start <= row.item.start < stretch.end:
+        return row
+    return row._replace(patient=patient).doubted("it moved here with its words: check whose it is")
 
 
 def _status_words(record: HandoverForm) -> str:
@@ -376,9 +339,8 @@ def _accepted(row: Row, doubts: Sequence[str]) -> Row:
     row = row.but(needs_review=False, review=tuple(dict.fromkeys(seen)))._replace(task=task)
     if row.value:
         medicine = row.value.medication and accepted(row.value.medication)
-        row = row.but(score=1.0, medication=medicine)._replace(
-            mentions=(*map(confirmed, row.mentions[:1]), *row.mentions[1:])
-        )
+        mentions = (*map(confirmed, row.mentions[:1]), *row.mentions[1:])
+        row = row.but(score=1.0, medication=medicine)._replace(mentions=mentions)
     return row
 
 

@@ -1,7 +1,6 @@
 """A task's time and condition are parts of its wording, so a change to one is a change to the other."""
 
-from clinsift.jobs.handover.clinical.tasks import condition_of, main_part, time_of
-from clinsift.jobs.handover.filling.values import clean_text
+from clinsift.jobs.handover.filling.findings import timing_of
 from clinsift.jobs.handover.records import Task
 from clinsift.jobs.handover.words.vocabulary import Vocabulary
 from clinsift.review.findings import Values
@@ -33,6 +32,5 @@ def _with_lead(part: str, old: str) -> str:
 
 def _parts(wording: str, vocabulary: Vocabulary) -> dict[str, str]:
     said = vocabulary.read(wording)
-    condition = condition_of(said, 0, len(said))
-    when = time_of(said, *main_part(0, len(said), condition))
-    return {"when": when or "", "condition": clean_text(said, *condition) if condition else ""}
+    when, condition = timing_of(said, 0, len(said))
+    return {"when": when or "", "condition": condition or ""}

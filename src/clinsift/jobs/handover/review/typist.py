@@ -7,14 +7,13 @@ from clinsift.core import Document, InputError, Span
 from clinsift.io.writing.doubts import doubted
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.clinical.measures import SCORE, abnormality, measures
-from clinsift.jobs.handover.filling.filler import FormFiller
-from clinsift.jobs.handover.filling.values import identity_entry
 from clinsift.jobs.handover.identity.reading import read
 from clinsift.jobs.handover.records import FieldValue, Handover, Observation, Statement, Task
 from clinsift.jobs.handover.review import allergies
 from clinsift.jobs.handover.review.patients import sentence_of
 from clinsift.jobs.handover.review.rows import Row
 from clinsift.jobs.handover.review.timing import kept_in_step
+from clinsift.jobs.handover.words.vocabulary import Vocabulary
 from clinsift.jobs.medications.records import DRUG, Cue, MedicationEvent
 from clinsift.jobs.medications.review import editing
 from clinsift.jobs.medications.review.drug_names import named
@@ -29,20 +28,13 @@ _UNIT_WORDS = {"mm[Hg]": "mmHg", "Cel": "°C", "[degF]": "°F", "[lb_av]": "lb",
 @cache
 def editors() -> dict[type, Editor]:
     names = tuple(Choice(name, own[0].heading) for name, own in measures().items())
-    units = tuple(
-        Choice(unit, unit_text(unit)) for unit in dict.fromkeys(one.unit for own in measures().values() for one in own)
-    )
+    known_units = dict.fromkeys(one.unit for own in measures().values() for one in own)
+    units = tuple(Choice(unit, unit_text(unit)) for unit in known_units)
     codecs = {"name": Codec(str, str, CHOICE, names), "unit": optional(Codec(str, str, CHOICE, units))}
+    of_value, of_observation = (*_SOURCE, "score", "mentions", "medication"), (*_SOURCE, "loinc", "abnormal")
     return {
-        FieldValue: Editor(
-            FieldValue,
-            (*_SOURCE, "score", "mentions", "medication"),
-            ("value", "about", "reaction"),
-            {"about": "What it is about"},
-        ),
-        Observation: Editor(
-            Observation, (*_SOURCE, "loinc", "abnormal"), ("name", "value", "unit"), {"name": "Measure"}, codecs
-        ),
+        FieldValue: Editor(FieldValue, of_value, ("value", "about", "reaction"), {"about": "What it is about"}),
+        Observation: Editor(Observation, of_observation, ("name", "value", "unit"), {"name": "Measure"}, codecs),
         Statement: Editor(Statement, _SOURCE, ("value",), {"value": "Resuscitation"}),
         Task: Editor(Task, _SOURCE, ("value", "when", "condition"), {"value": "Task"}),
     }
@@ -58,9 +50,9 @@ class Typist:
         self._drugs = editing.Typist(result.document, extractors)
 
     @cached_property
-    def filler(self) -> FormFiller:
-        filler: FormFiller = self._extractors("handover", self._document, False).filler
-        return filler
+    def vocabulary(self) -> Vocabulary:
+        vocabulary: Vocabulary = self._extractors("handover", self._document, False).vocabulary
+        return vocabulary
 
     def inputs(self, row: Row) -> list[Input]:
         own = editors()[type(row.item)].inputs(row.item)
@@ -78,7 +70,7 @@ class Typist:
     def edited(self, row: Row, changed: Values) -> list[Row]:
         """Words about allergies may become several rows."""
         if task := row.item if isinstance(row.item, Task) else row.task:
-            changed = kept_in_step(task, changed, self.filler.vocabulary)
+            changed = kept_in_step(task, changed, self.vocabulary)
         if not row.value:
             item = editors()[type(row.item)].edited(row.item, changed)
             return [self._judged(row, item, changed) if isinstance(item, Observation) else row._replace(item=item)]
@@ -109,7 +101,7 @@ class Typist:
             return [row.but(value=shown(event), medication=event).doubted(*event.review)]
         if role != tags.ALLERGY:
             return [row]
-        parts = allergies.read_typed(row.value.value, self.filler.vocabulary)
+        parts = allergies.read_typed(row.value.value, self.vocabulary)
         unknown = ["not a known allergen: check the word"]
         return [row.but(value=part.value)._replace(task=None).doubted(*unknown * (not part.is_known)) for part in parts]
 
@@ -160,17 +152,15 @@ class Typist:
 
     def _clean(self, words: str, tag: str, *, is_said: bool) -> str:
         """Give "bed eight" as 8 and "she" as female, as the form does."""
-        role, vocabulary = self._form.roles[tag], self.filler.vocabulary
+        role, vocabulary = self._form.roles[tag], self.vocabulary
         if role == tags.GENDER:
-            known = self.filler.gender_words
-            genders = {
-                known[own][1] for own in (vocabulary.read(words).norms if is_said else [words.lower()]) if own in known
-            }
+            norms = vocabulary.read(words).norms if is_said else [words.lower()]
+            genders = {vocabulary.gendered[norm][1] for norm in norms if norm in vocabulary.gendered}
             return (genders.pop() if len(genders) == 1 else "") or words
         if role in (tags.AGE, tags.BED, tags.ROOM):
-            reading = read(words, vocabulary)
-            if own := [span for span in reading.found if span.label == role]:
-                return identity_entry(reading, vocabulary, own[0]).value
+            for detail in read(words, vocabulary).found.values():
+                if detail.kind == role:
+                    return detail.value
         return " ".join(words.split())
 
 

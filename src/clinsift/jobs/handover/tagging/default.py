@@ -112,11 +112,10 @@ def _add_context(columns: dict[str, list[Hashable]], concepts: list[str], marks:
             befores.append(topic)
             places.append(progress.bit_length())
             progress += concept != "identity"
-            if concept not in _NO_TOPIC:
-                if concept[-1] == ">":
-                    lead = concept
-                else:
-                    topic = concept
+            if concept.endswith(">"):
+                lead = concept
+            elif concept not in _NO_TOPIC:
+                topic = concept
         topic = ""
         for concept in reversed(clause):
             afters.append(topic)
@@ -179,9 +178,8 @@ class DefaultLabeller:
         encoder = meaning.Encoder(vocabulary.language, checked_strings(parts, "meaning/concepts.json"))
         if parts["meaning/vectors.json"] != encoder.fingerprint:
             raise ModelError("it was trained with other word vectors than this release has. Train it again.")
-        weights = checked_array(
-            parts, "meaning/weights.npy", np.float32, (meaning.VIEWS, encoder.size, len(tagger.tags))
-        )
+        shape = meaning.VIEWS, encoder.size, len(tagger.tags)
+        weights = checked_array(parts, "meaning/weights.npy", np.float32, shape)
         boosts = checked_array(parts, "tagger/boosts.npy", np.float32, (len(tagger.tags),))
         return cls(vocabulary, tagger, encoder, weights, boosts)
 

@@ -53,6 +53,9 @@ class Encoder:
         self.concepts, self.size = list(concepts), DIMENSIONS + len(concepts) + _PLACES + len(_PAUSES) + 1
         self.fingerprint = hashlib.sha256(vectors.tobytes()).hexdigest()[:16]
 
+    def encode_texts(self, texts: Sequence[Sequences]) -> Inputs:
+        return self.encode(joined(texts), np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp))
+
     def encode(self, columns: Columns, lengths: Indices) -> Inputs:
         """A word's inputs are its vector, its concept, the pause before it and how far the handover has come."""
 

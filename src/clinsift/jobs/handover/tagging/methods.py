@@ -1,9 +1,9 @@
 """The ways of training a tagger, by name."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from clinsift.core import ModelError, Progress
 from clinsift.jobs.handover import tags
@@ -24,36 +24,30 @@ _ECNU_L2, _ECNU_ITERATIONS = 0.5, 150  # CRF++'s default of C = 1, run until it 
 _VALIDATION_SHARE = 3  # the last third of the training documents
 
 
-class Method(Protocol):
-    def train(self, gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> Trained: ...
+def _default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> Trained:
+    return train_default(gold, vocabulary, form, progress), {}
 
 
-class Default:
-    def train(self, gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> Trained:
-        return train_default(gold, vocabulary, form, progress), {}
-
-
-@dataclass(frozen=True)
-class Ecnu:
+def _ecnu(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None, *, selects: bool) -> Trained:
     """Method A, or method B if it `selects` features for each tag."""
-
-    selects: bool
-
-    def train(self, gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> Trained:
-        describer, texts = ecnu.Describer(vocabulary), []
-        for annotated in gold:
-            tokens, sequences = describer.sequences(read(annotated.document.text, vocabulary))
-            texts.append((sequences, list(map(tag_name, labels_at(annotated.mentions, tokens.starts)))))
-        chosen = _select_features(texts, progress) if self.selects else {OUTSIDE: ecnu.FEATURES}
-        votes = Counter({ecnu.FEATURES: 0})
-        votes.update(chosen.values())
-        voters = [(features, count, _fit(texts, features)) for features, count in votes.items()]
-        dropped = {tag[2:] or tags.NA: sorted(set(ecnu.FEATURES) - set(kept)) for tag, kept in chosen.items()}
-        facts = {"dropped_features": {tag: names for tag, names in dropped.items() if names}}
-        return ecnu.VotingLabeller(vocabulary, voters), facts
+    describer, texts = ecnu.Describer(vocabulary), []
+    for annotated in gold:
+        tokens, sequences = describer.sequences(read(annotated.document.text, vocabulary))
+        texts.append((sequences, list(map(tag_name, labels_at(annotated.mentions, tokens.starts)))))
+    chosen = _select_features(texts, progress) if selects else {OUTSIDE: ecnu.FEATURES}
+    votes = Counter({ecnu.FEATURES: 0})
+    votes.update(chosen.values())
+    voters = [(features, count, _fit(texts, features)) for features, count in votes.items()]
+    dropped = {tag[2:] or tags.NA: sorted(set(ecnu.FEATURES) - set(kept)) for tag, kept in chosen.items()}
+    facts = {"dropped_features": {tag: names for tag, names in dropped.items() if names}}
+    return ecnu.VotingLabeller(vocabulary, voters), facts
 
 
-METHODS: dict[str, Method] = {"default": Default(), "ecnu-a": Ecnu(selects=False), "ecnu-b": Ecnu(selects=True)}
+METHODS: dict[str, Callable[[Gold, Vocabulary, Form, Progress | None], Trained]] = {
+    "default": _default,
+    "ecnu-a": partial(_ecnu, selects=False),
+    "ecnu-b": partial(_ecnu, selects=True),
+}
 
 
 def _select_features(labelled: Labelled, progress: Progress | None) -> dict[str, tuple[str, ...]]:

@@ -28,10 +28,8 @@ _RARITY_POWER = 0.25
 
 def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Progress | None) -> default.DefaultLabeller:
     """Learn from the gold both as written and as spoken, and from each built-in example in one of the two ways."""
-    once = [
-        *(tagged_words(annotated, vocabulary, False) for annotated in gold),
-        *tagged_examples(gold, vocabulary, form),
-    ]
+    once = [tagged_words(annotated, vocabulary, False) for annotated in gold]
+    once += tagged_examples(gold, vocabulary, form)
     typed = (annotated for annotated in gold if not default.is_dictated(vocabulary.read(annotated.document.text)))
     texts, answers = zip(*once, *(tagged_words(annotated, vocabulary, True) for annotated in typed), strict=True)
     groups = default.token_groups(vocabulary)
@@ -46,8 +44,7 @@ def train_default(gold: Gold, vocabulary: Vocabulary, form: Form, progress: Prog
     concepts = sorted({"", *(str(concept) for text in texts for concept in text.columns["concept"])})
     encoder = meaning.Encoder(vocabulary.language, concepts)
     numbers = np.array([tagger.tags.index(tag) for text in answers for tag in text])
-    lengths = np.concatenate([np.diff(text.bounds) for text in texts]).astype(np.intp)
-    weights = meaning.fit_weights(encoder.encode(meaning.joined(texts), lengths), numbers, len(tagger.tags))
+    weights = meaning.fit_weights(encoder.encode_texts(texts), numbers, len(tagger.tags))
     return default.DefaultLabeller(vocabulary, tagger, encoder, weights, np.array(boosts, np.float32))
 
 
@@ -77,17 +74,12 @@ def tagged_examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Labelled:
 def _examples(gold: Gold, vocabulary: Vocabulary, form: Form) -> Iterator[Annotated[Any]]:
     """Yield the built-in examples in the form's fields, except those that speak of what a ward's own field holds."""
     standard = standard_form(vocabulary.language).by_role
-    own: Counter[str] = Counter()
-    seen: Counter[str] = Counter()
+    own, seen = Counter[str](), Counter[str]()
     for annotated in gold if form.by_role.keys() - standard.keys() else ():
-        transcript = vocabulary.read(annotated.document.text)
-        seen.update(transcript.norms)
-        labels = labels_at(annotated.mentions, transcript.starts)
-        own.update(
-            word
-            for word, label in zip(transcript.norms, labels, strict=True)
-            if label != tags.NA and label not in standard
-        )
+        said = vocabulary.read(annotated.document.text)
+        seen.update(said.norms)
+        labelled = zip(said.norms, labels_at(annotated.mentions, said.starts), strict=True)
+        own.update(word for word, label in labelled if label != tags.NA and label not in standard)
     claimed = {word for word, count in own.items() if 2 * count > seen[word]} - vocabulary.words["never_names"]
     for example in built_in_examples(vocabulary.language):
         if not claimed or claimed.isdisjoint(vocabulary.read(example.document.text).norms):

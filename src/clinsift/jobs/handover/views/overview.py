@@ -52,27 +52,21 @@ def _cells(form: Form, record: HandoverForm) -> Cells:
     admitted = [Line(value.value, value.review) for value in values_of(form, record, tags.DIAGNOSIS)]
     if allergies and record.allergy_status == UNKNOWN:
         allergies = allergies._replace(doubts=[UNKNOWN])
-    allergy = [allergies._replace(text=allergies.text.split(": ", 1)[-1])] if allergies else []
+    allergy = [allergies.without_heading()] if allergies else []
+    title = Line(patient_title(form, record, short=True), record.review)
     status = resuscitation._replace(text=resuscitation_name(record))
-    return [
-        [Line(patient_title(form, record, short=True), record.review)],
-        [status],
-        allergy,
-        first.abnormal,
-        tasks,
-        admitted,
-    ]
+    return [[title], [status], allergy, first.abnormal, tasks, admitted]
 
 
 def _fitted(cells: Cells, size: int, least: int) -> Cells:
     """The last columns show as much as the row has room for, and count the rest."""
     fitted, room = cells[:_UNCUT], max(least, _height(cells[:_UNCUT], size))
     for column, lines in enumerate(cells[_UNCUT:], _UNCUT):
-        counts = range(min(len(lines), 2 * room), -1, -1)
-        choices = (
-            lines[:count] + [Line(f"+{len(lines) - count} on the sheet")] * (count < len(lines)) for count in counts
-        )
-        fitted.append(next(choice for choice in choices if _lines(choice, column, size) <= room))
+        for count in range(min(len(lines), 2 * room), -1, -1):
+            shown = lines[:count] + [Line(f"+{len(lines) - count} on the sheet")] * (count < len(lines))
+            if _lines(shown, column, size) <= room:
+                break
+        fitted.append(shown)
     return fitted
 
 

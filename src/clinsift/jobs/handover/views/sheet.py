@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 from markupsafe import Markup
 
@@ -13,20 +13,15 @@ from clinsift.io.results import Results
 from clinsift.jobs.handover import tags
 from clinsift.jobs.handover.entries import MISPLACED
 from clinsift.jobs.handover.records import Handover, HandoverForm
+from clinsift.jobs.handover.views import wording
 from clinsift.jobs.handover.views.overview import COLUMNS, MOST_PATIENTS, overview
 from clinsift.jobs.handover.views.urgent import Urgent, urgent
-from clinsift.jobs.handover.views.wording import (
-    Row,
-    filled,
-    patient_title,
-    questions,
-    sections,
-    value_text,
-    without_repeats,
-)
+from clinsift.jobs.handover.views.wording import Row, filled
 
 _FOLDER = "jobs/handover/views"
 _COLOURS = 6
+
+Result = Annotated[HandoverForm] | Failure
 
 
 class _Patient(NamedTuple):
@@ -41,23 +36,20 @@ class _Patient(NamedTuple):
 
 
 def write_sheet(results: Results, stream: TextIO, *, isbar: bool = False) -> None:
-    page, sheet = template(f"{_FOLDER}/ward.html"), partial(_sheet, isbar=isbar)
-    stream.writelines(
-        page.generate(
-            title="Handover", stylesheet=f"{_FOLDER}/sheet.css", wards=_wards(results), overview=_overview, sheet=sheet
-        )
-    )
+    page = template(f"{_FOLDER}/ward.html")
+    parts = {"wards": _wards(results), "overview": _overview, "sheet": partial(_sheet, isbar=isbar)}
+    stream.writelines(page.generate(title="Handover", stylesheet=f"{_FOLDER}/sheet.css", **parts))
 
 
-def notebook_sheet(result: Annotated[Any]) -> str | None:
+def notebook_sheet(result: Annotated[HandoverForm]) -> str | None:
     """Annotations have no form to show."""
     is_filled = isinstance(result, Handover)
     return in_notebook("clinsift-sheet", f"{_FOLDER}/sheet.css", _sheet(result, isbar=False)) if is_filled else None
 
 
-def _wards(results: Results) -> Iterator[list[Annotated[Any] | Failure]]:
+def _wards(results: Results) -> Iterator[list[Result]]:
     """Group the handovers, so that each group's patients fit one overview."""
-    ward, count = list[Annotated[Any] | Failure](), 0
+    ward, count = list[Result](), 0
     for result in results:
         size = 1 if isinstance(result, Failure) else max(len(result.records), 1)
         if ward and count + size > MOST_PATIENTS:
@@ -68,7 +60,7 @@ def _wards(results: Results) -> Iterator[list[Annotated[Any] | Failure]]:
     yield ward
 
 
-def _overview(ward: list[Annotated[Any] | Failure]) -> Markup:
+def _overview(ward: list[Result]) -> Markup:
     patients = [(filled(one).form, record) for one in ward if not isinstance(one, Failure) for record in one.records]
     failures = [one.id for one in ward if isinstance(one, Failure)]
     if len(patients) < 2:
@@ -76,23 +68,21 @@ def _overview(ward: list[Annotated[Any] | Failure]) -> Markup:
     return render(f"{_FOLDER}/overview.html", **overview(patients)._asdict(), columns=COLUMNS, failures=failures)
 
 
-def _sheet(result: Annotated[Any], isbar: bool) -> Markup:
-    return render(
-        f"{_FOLDER}/sheet.html",
-        result=filled(result),
-        patients=[_patient(filled(result), record, isbar) for record in result.records],
-        misplaced=MISPLACED,
-        value_text=value_text,
-    )
+def _sheet(result: Annotated[HandoverForm], isbar: bool) -> Markup:
+    patients = [_patient(filled(result), record, isbar) for record in result.records]
+    helpers = {"misplaced": MISPLACED, "value_text": wording.value_text}
+    return render(f"{_FOLDER}/sheet.html", result=filled(result), patients=patients, **helpers)
 
 
 def _patient(result: Handover, record: HandoverForm, isbar: bool) -> _Patient:
     form = result.form
-    parts = [(f"part{at % _COLOURS}", *section) for at, section in enumerate(sections(form, record, isbar=isbar))]
+    sections = wording.sections(form, record, isbar=isbar)
+    parts = [(f"part{at % _COLOURS}", *section) for at, section in enumerate(sections)]
     marks = [mark for colour, _, rows in parts for row in rows for mark in _marks(result, row, colour)]
     said = list(highlighted_stretches(result.document.text, marks, record.spans))
-    parts = [(colour, name, without_repeats(rows, record)) for colour, name, rows in parts]
-    return _Patient(record, patient_title(form, record), urgent(form, record), questions(form, record), parts, said)
+    parts = [(colour, name, wording.without_repeats(rows, record)) for colour, name, rows in parts]
+    title, asks = wording.patient_title(form, record), wording.questions(form, record)
+    return _Patient(record, title, urgent(form, record), asks, parts, said)
 
 
 def _marks(result: Handover, row: Row, colour: str) -> Iterator[Mark]:

@@ -1,7 +1,7 @@
 """Filled forms for people to read in a terminal."""
 
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich import box
 from rich.table import Table
@@ -24,7 +24,7 @@ def write_table(results: Results, stream: TextIO) -> None:
     print_results(results, stream, _WIDEST, _show)
 
 
-def _show(result: Annotated[Any], width: int) -> Iterator[Table | Text]:
+def _show(result: Annotated[HandoverForm], width: int) -> Iterator[Table | Text]:
     form = filled(result).form
     if not result.records:
         yield Text("Nothing was said.", "dim")
@@ -40,7 +40,7 @@ def _table(form: Form, record: HandoverForm, width: int) -> Table:
     resuscitation, allergies, observations, tasks = urgent(form, record)
     table.add_row("Resuscitation", _line(resuscitation))
     if allergies:
-        table.add_row("Allergies", _line(allergies._replace(text=allergies.text.split(": ", 1)[-1])))
+        table.add_row("Allergies", _line(allergies.without_heading()))
     for heading, lines, separator in (("Vital signs, scores", observations, " · "), ("To do", tasks, "\n")):
         if lines:
             table.add_row(heading, Text(separator).join(map(_line, lines)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clinsift.io.writing.doubts import doubts_of
 from clinsift.jobs.handover import tags
-from clinsift.jobs.handover.clinical.measures import SCORE, measures
+from clinsift.jobs.handover.clinical.measures import OXYGEN, SCORE, measures
 from clinsift.jobs.handover.form import Form
 from clinsift.jobs.handover.records import LISTED, NONE_KNOWN, HandoverForm, Observation
 from clinsift.jobs.handover.views.wording import allergens, value_text, values_of
@@ -23,6 +23,9 @@ class Line(NamedTuple):
     text: str
     doubts: Sequence[str] = ()
     is_alarming: bool = False
+
+    def without_heading(self) -> "Line":
+        return self._replace(text=self.text.split(": ", 1)[-1])
 
 
 class Urgent(NamedTuple):
@@ -70,11 +73,8 @@ def _allergies(form: Form, record: HandoverForm) -> Line | None:
     said = ", ".join(value_text(value) + "?" * value.needs_review for value in ordered)
     if record.allergy_status == LISTED:
         return Line(f"Allergy: {said}", is_alarming=True)
-    return Line(
-        said
-        if record.allergy_status == NONE_KNOWN and said.startswith("no ")
-        else f"Allergies: {said or 'not mentioned'}"
-    )
+    is_plain = record.allergy_status == NONE_KNOWN and said.startswith("no ")
+    return Line(said if is_plain else f"Allergies: {said or 'not mentioned'}")
 
 
 def pressure_pair(record: HandoverForm) -> list[Observation]:
@@ -91,7 +91,7 @@ def _observations(record: HandoverForm) -> Iterator[Line]:
             heading = "BP" if one in pair else heading_of(one)
             values = "/".join(f"{part.value:g}" for part in parts) + _UNITS.get(one.unit, f" {one.unit}")
             side = next((part.abnormal for part in parts if part.abnormal), None)
-            mark = f" {side}" if side and one.name not in ("oxygen_flow", "fio2") else ""
+            mark = f" {side}" if side and one.name not in OXYGEN else ""
             doubts = list(dict.fromkeys(why for part in parts for why in doubts_of(part)))
             yield Line(f"{heading} {values}{mark}", doubts, bool(side))
 

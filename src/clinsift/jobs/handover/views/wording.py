@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clinsift.core import Annotated, ClinsiftError
 from clinsift.io.writing.tables import CHECK_MARK
@@ -22,7 +22,7 @@ class Row(NamedTuple):
     values: tuple[FieldValue, ...]
 
 
-def filled(result: Annotated[Any]) -> Handover:
+def filled(result: Annotated[HandoverForm]) -> Handover:
     if not isinstance(result, Handover):
         raise ClinsiftError("Only extracted handovers have a form to show. Write annotations in an annotation format.")
     return result
@@ -64,15 +64,10 @@ def patient_title(form: Form, record: HandoverForm, *, short: bool = False) -> s
         return prefix + values[0].value + "?" * values[0].needs_review if values else ""
 
     name = f"{first(tags.GIVEN_NAMES)} {first(tags.LAST_NAME)}".strip()
-    parts = (
-        first(tags.ROOM, "Room "),
-        first(tags.BED, "Bed "),
-        name,
-        first(tags.AGE),
-        first(tags.GENDER),
-        first(tags.DOCTOR, "Dr "),
-    )
-    return " · ".join(filter(None, parts[:4] if short else parts)) or "Patient not identified"
+    parts = [first(tags.ROOM, "Room "), first(tags.BED, "Bed "), name, first(tags.AGE)]
+    if not short:
+        parts += [first(tags.GENDER), first(tags.DOCTOR, "Dr ")]
+    return " · ".join(filter(None, parts)) or "Patient not identified"
 
 
 def questions(form: Form, record: HandoverForm) -> list[str]:
@@ -89,11 +84,8 @@ def sections(form: Form, record: HandoverForm, *, isbar: bool = False) -> Iterat
 
 def without_repeats(rows: list[Row], record: HandoverForm) -> list[Row]:
     """Leave out what a sheet already shows in its title, among the urgent things, or inside another value."""
-    dosed = {
-        value.medication.drug
-        for value in record.findings
-        if isinstance(value, FieldValue) and value.medication and value.medication.dosage
-    }
+    medicines = (value.medication for own in record.fields.values() for value in own)
+    dosed = {medicine.drug for medicine in medicines if medicine and medicine.dosage}
     tasks = {task.value for task in record.tasks}
     wholes = [value.value for field, values in rows if field.role == tags.PROCEDURE for value in values]
 
@@ -101,12 +93,10 @@ def without_repeats(rows: list[Row], record: HandoverForm) -> list[Row]:
         if value.value in tasks and value.review == (MISPLACED,):
             return True
         is_in_title = role in _TITLED and len(values) == 1
-        is_inside = (role == tags.DOSAGE and value.about in dosed) or (
-            role in tags.TIMES and any(value.value in whole for whole in wholes)
-        )
-        return not (value.needs_review or value.review) and (is_in_title or is_inside or value.value in tasks)
+        is_in_medicine = role == tags.DOSAGE and value.about in dosed
+        is_in_procedure = role in tags.TIMES and any(value.value in whole for whole in wholes)
+        is_shown = is_in_title or is_in_medicine or is_in_procedure or value.value in tasks
+        return is_shown and not (value.needs_review or value.review)
 
-    kept = (
-        Row(field, tuple(one for one in values if not is_repeat(field.role, one, values))) for field, values in rows
-    )
+    kept = (Row(own, tuple(one for one in values if not is_repeat(own.role, one, values))) for own, values in rows)
     return [row for row in kept if row.values]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from clinsift.learn.features.pairs import TokenSpan
-from clinsift.text.characters import one_line, visible
+from clinsift.text.characters import EMPTY_BOX, one_line, visible
 
 if TYPE_CHECKING:
     from clinsift.jobs.handover.words.vocabulary import Vocabulary
@@ -58,6 +58,9 @@ class Transcript:
         """The signs and spaces before this word, or at the end of the text."""
         start, end = self.ends[at - 1] if at else 0, self.starts[at] if at < len(self.starts) else len(self.text)
         return self.hesitations.get(at) or visible(self.text[start:end])
+
+    def has_empty_box(self, first: int, stop: int) -> bool:
+        return any(EMPTY_BOX.search(self.between(at)) for at in range(first, stop + 1))
 
     def norm(self, at: int) -> str:
         return self.norms[at] if 0 <= at < len(self.norms) else ""

@@ -2,20 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from itertools import product
 
 from clinsift.jobs.handover.clinical.measures import measures
+from clinsift.jobs.handover.words import word_lists as known
 from clinsift.jobs.handover.words.hesitation import Row, without_hesitation
 from clinsift.jobs.handover.words.transcript import COLON, COMMA, JOINED, SPACE, STOP, Transcript
-from clinsift.jobs.handover.words.word_lists import (
-    CONCEPTS,
-    CUES,
-    HINTS,
-    MEASURE_ROLES,
-    RESUSCITATION,
-    UNIONS,
-    WORD_LISTS,
-)
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.term import TermList
@@ -26,6 +18,8 @@ from clinsift.text.phrases import PhraseTable
 from clinsift.text.tokens import Tokens
 from clinsift.text.word_classes import RARITY, WordClasses
 from clinsift.text.wrapping import unwrap, unwrapped
+
+GENDERS = ("male", "female")
 
 _COMMON = 3  # a word up to this rarity is a name only if it is listed as one
 _SHORT_TITLE = 4
@@ -40,28 +34,33 @@ class Vocabulary:
         self.context = Context(language, spoken=True)
         rows = language.resources.rows
         self.numbers = NumberWords(language)
-        similar = language.word_lists("handover/similar.tsv", (*CONCEPTS, "name"))
-        rare = (name for name in similar.pop("name") if not (known := word_classes.of(name)) or known[RARITY] > _COMMON)
-        self.words = words = language.word_lists("handover/words.tsv", WORD_LISTS)
+        similar = language.word_lists("handover/similar.tsv", (*known.CONCEPTS, "name"))
+        rare = (name for name in similar.pop("name") if not (seen := word_classes.of(name)) or seen[RARITY] > _COMMON)
+        self.words = words = language.word_lists("handover/words.tsv", known.WORD_LISTS)
         words |= language.word_lists("handover/names.tsv", ("given", "last"))
         words["numbers"], words["names"] = frozenset(self.numbers.values), words["given"].union(words["last"], rare)
-        for name, parts in UNIONS.items():
+        for name, parts in known.UNIONS.items():
             words[name] = frozenset().union(*(words[part] for part in parts))
         words["only_names"] = words["names"] - words["never_names"]
         self.first_words = {name: {phrase.partition("_")[0] for phrase in own} for name, own in words.items()}
+        # Each word that bears on gender, with its kind and its gender, which is empty for "carer" or "nurse".
+        self.gendered = dict.fromkeys(words["relatives"] | words["staff"], ("relatives", ""))
+        for gender, kind in product(GENDERS, ("titles", "nouns", "pronouns", "relatives")):
+            self.gendered |= dict.fromkeys(words[f"{gender}_{kind}"], (kind, gender))
         self.near_concept = {word: concept for concept, near in similar.items() for word in near}
         self._concepts, self._cues = PhraseTable[str](), PhraseTable[str]()
         self._add(self._concepts, (("condition", names) for _, names in rows("conditions.tsv")))
         for key, term in self.lexicon.terms.items():
             if not term.ambiguous:
                 self._concepts.add(_words_of(key), "drug")
-        self._add(self._concepts, rows("handover/concepts.tsv", CONCEPTS))
-        self._add(self._cues, rows("handover/cues.tsv", CUES))
+        self._add(self._concepts, rows("handover/concepts.tsv", known.CONCEPTS))
+        self._add(self._cues, rows("handover/cues.tsv", known.CUES))
         self.resuscitation, self.measures = PhraseTable[str](), PhraseTable[tuple[str, list[str]]]()
-        self._add(self.resuscitation, rows("handover/resuscitation.tsv", RESUSCITATION))
+        self._add(self.resuscitation, rows("handover/resuscitation.tsv", known.RESUSCITATION))
         self._read_hints()
-        terms_of_measure = rows("handover/measures.tsv", MEASURE_ROLES, _check_meanings)
-        self._add(self.measures, (((role, meaning.split()), phrases) for role, meaning, phrases in terms_of_measure))
+        for role, meaning, phrases in rows("handover/measures.tsv", known.MEASURE_ROLES, _check_meanings):
+            for phrase in phrases.split("|"):
+                self.measures.add(_words_of(language.key(phrase)), (role, meaning.split()))
 
     def read(self, text: str) -> Transcript:
         tokens = self.language.tokenize(text)
@@ -81,13 +80,13 @@ class Vocabulary:
 
     def _read_hints(self) -> None:
         """Each role has its own table, since their phrases overlap."""
-        hints = list(self.language.resources.rows("handover/resuscitation_hints.tsv", HINTS))
-        self.hints = {role: PhraseTable[str]() for role in HINTS}
+        hints = list(self.language.resources.rows("handover/resuscitation_hints.tsv", known.HINTS))
+        self.hints = {role: PhraseTable[str]() for role in known.HINTS}
         for row in hints:
             self._add(self.hints[row[0]], [row])
         self.hint_stems = tuple(stem for role, stems in hints if role == "stem" for stem in stems.split("|"))
 
-    def _add(self, table: PhraseTable[Any], rows: Iterable[Sequence[Any]]) -> None:
+    def _add(self, table: PhraseTable[str], rows: Iterable[Sequence[str]]) -> None:
         for label, phrases in rows:
             for phrase in phrases.split("|"):
                 table.add(_words_of(self.language.key(phrase)), label)
@@ -133,9 +132,8 @@ class Vocabulary:
         norm, following, words = norms[at], norms[min(at + 2, len(norms) - 1)], self.words
         is_unit = norm in words["units"] and at > 0 and norms[at - 1][-1].isdigit()
         is_last = is_unit or following in words["titles"] or following in words["introducing"]
-        return (norm in words["titles"] and len(norm) <= _SHORT_TITLE) or (
-            len(norm) == 1 and norm.isalpha() and not is_last
-        )
+        is_initial = len(norm) == 1 and norm.isalpha() and not is_last
+        return is_initial or (norm in words["titles"] and len(norm) <= _SHORT_TITLE)
 
 
 def _with_gaps(text: str, gaps: dict[tuple[int, int], str]) -> str:

@@ -28,6 +28,7 @@ CONCEPTS = """
     mobility need> negation obs output oxygen plan> possessive procedure relative request> review risk route sample
     selfcare sign skin span speaker steady subject sugar test time turn ward workup
 """.split()
+MEASURED = frozenset({"measure", "sugar", "lab"})  # the concepts that a number may be a value of
 
 CUES = """
     aged allergic_to allergy another bed correction infant_age naming new_patient nickname no_allergy onward room
