@@ -29,3 +29,12 @@ def test_a_language_folder_may_leave_lists_out(tmp_path, job, table, absent, tex
     (folder / table).write_text("".join(row for row in rows if row.split("\t")[0] not in absent), encoding="utf-8")
     own = clinsift.load(job, lang=Language("en", folder)).extract(text)
     assert len(own.records) == len(clinsift.load(job).extract(text).records) > 0
+
+
+def test_a_list_that_the_causes_job_needs_is_asked_for_by_name(tmp_path):
+    folder = shutil.copytree(get_language("fr").folder, tmp_path / "fr")
+    table = folder / "causes/words.tsv"
+    rows = table.read_text(encoding="utf-8").splitlines(keepends=True)
+    table.write_text("".join(row for row in rows if not row.startswith("cancer\t")), encoding="utf-8")
+    with pytest.raises(clinsift.ClinsiftError, match="needs a word in the list cancer"):
+        clinsift.load("causes", lang=Language("fr", folder))

@@ -278,3 +278,8 @@ def test_a_number_that_may_be_an_icd9_code_is_a_cause_without_a_code(coded, line
 )
 def test_a_line_that_the_next_continues_is_flagged(coded, lines, is_flagged):
     assert any("may go on" in doubt for doubt in coded(*lines).review) == is_flagged
+
+
+@pytest.mark.parametrize(("line", "code"), [("Vitamin B12 deficiency", "E53.8"), ("T12 fracture", "S22.0")])
+def test_a_vitamin_or_a_vertebra_is_no_written_code(coded, line, code):
+    assert codes_of(coded(line)) == code

@@ -205,6 +205,12 @@ def test_coded_lines_with_an_official_cause_are_gold(tmp_path):
         ("Утопление", "Упал с лодки в реку", "V92.9", False),
         ("Carbon monoxide poisoning", "Ran a generator in the cellar", "X47.0", False),
         ("Intoxication au monoxyde de carbone", "Moteur en marche dans le garage", "X47.0", False),
+        ("Head injury", "Fell from the bed and hit the floor", "W06", True),
+        pytest.param("Head injury", "Fell. " * 400, "W19", True, id="too long"),
+        ("Multiple injuries", "Car overturned, driver", "V48.5", False),
+        ("Multiple injuries", "Car and truck collision", "V44.9", True),
+        ("Multiple injuries", "Train crash", "V81.9", True),
+        ("Multiple injuries", "Car crashed, then he was shot", "W34", True),
         ("Liver laceration", "Kicked by a horse", "W55", False),
     ],
 )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from clinsift.core import ModelError, Span
+from clinsift.core import ModelError, Span, TrainingOptions
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.coding.coder import Coder
@@ -49,8 +49,8 @@ class _Line(NamedTuple):
         return not has_stray and _codes(self.final) == self.codes
 
 
-def adapt_extractor(
-    base: Extractor, gold: Gold, language: Language, terms: Sequence[TermList]
+def adapt(
+    base: Extractor, gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
 ) -> tuple[Extractor, dict[str, Any]]:
     """New coding of a wording or a line replaces what an earlier adaptation taught of it."""
     coder = cast(Coder, base.coder)
@@ -154,10 +154,7 @@ def _phrases(line: _Line) -> Iterator[tuple[str, str, Finding | None]]:
 
 
 def _corrected(
-    line: _Line,
-    open_causes: Sequence[tuple[str, str]],
-    open_findings: Sequence[Finding],
-    bound: Sequence[Sequence[Span]],
+    line: _Line, open_causes: list[tuple[str, str]], open_findings: list[Finding], bound: list[tuple[Span, ...]]
 ) -> Iterator[tuple[str, str, Finding | None]]:
     """Find the words of codes that the model missed, by their text or else their order. `bound` words teach nothing."""
     shared = Counter(text for text, _ in line.wanted)

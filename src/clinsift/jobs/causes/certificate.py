@@ -66,7 +66,7 @@ def manner_of(document: Document) -> str | None:
 
 def pregnancy_of(document: Document) -> str | None:
     """No; yes, at death or in the 42 days before; or late, in the year before."""
-    return fields.answer("pregnancy", _box(document, "pregnancy"))
+    return fields.answer("pregnancy", _box(document, "pregnancy")) if "pregnancy" in document.meta else None
 
 
 def interval_key(position: int) -> str:
@@ -85,11 +85,7 @@ def unreadable_boxes(document: Document, lines: Sequence[TextLine]) -> Iterator[
         if key in document.meta and read(document) is None and fields.is_answered(_box(document, key)):
             yield key
     for at, line in enumerate(lines):
-        if (
-            (written := _box(document, interval_key(at)))
-            and not fields.interval(written)
-            and fields.is_answered(written)
-        ):
+        if fields.is_answered(_box(document, interval_key(at))) and not interval_of(document, at):
             yield f"interval of {line.label}"
 
 

@@ -18,13 +18,12 @@ def in_context(
     lines: Sequence[Sequence[Finding]], document: Document, told: str | None, relations: Relations
 ) -> list[list[Finding]]:
     """`told` is the external cause in the account of how the injury occurred."""
-    age, sex = age_of(document), sex_of(document)
     lines = [
         [_sited(own, lines[at : at + 2], relations) if NO_SITE in own.review else own for own in line]
         for at, line in enumerate(lines)
     ]
     codes = list(dict.fromkeys(finding.code for line in lines for finding in line if finding.code))
-    adjusted = [[_adjusted(finding, codes, age, sex, relations) for finding in line] for line in lines]
+    adjusted = [[_adjusted(finding, codes, document, relations) for finding in line] for line in lines]
     adjusted = with_violence(adjusted, manner_of(document), told, relations)
     if sum(map(bool, lines)) > 1:
         adjusted = [[_undisputed(finding, relations) for finding in line] for line in adjusted]
@@ -42,7 +41,7 @@ def _sited(finding: Finding, near: Sequence[Sequence[Finding]], relations: Relat
     codes = {code for _, code in relations.combined("sited", finding.code, others)}
     if len(codes) != 1:
         return finding._replace(code=None, score=0.0)
-    return finding._replace(code=codes.pop(), review=tuple(doubt for doubt in finding.review if doubt != NO_SITE))
+    return finding._replace(code=codes.pop()).cleared(NO_SITE)
 
 
 def _undisputed(finding: Finding, relations: Relations) -> Finding:
@@ -87,43 +86,40 @@ def _most_exact(line: Sequence[Finding], relations: Relations) -> list[Finding]:
     return [own for own in line if own.code not in vague or own.source == WRITTEN or own.drug is not None]
 
 
-def _adjusted(
-    finding: Finding, others: Sequence[str], age: float | None, sex: str | None, relations: Relations
-) -> Finding:
+def _adjusted(finding: Finding, others: Sequence[str], document: Document, relations: Relations) -> Finding:
     code = finding.code
     if code is None:
         return finding
     rules = relations.rules(code)
-    if (
-        "recode" in rules
-        and not finding.is_explicit
-        and (change := next(relations.combined("recode", code, others), None))
-    ):
+    change = "recode" in rules and not finding.is_explicit and next(relations.combined("recode", code, others), None)
+    if change:
         return finding._replace(code=change[1])
-    if "newborn" in rules and age is not None and age < _NEWBORN_YEARS and finding.source != WRITTEN:
+    age = age_of(document) if "newborn" in rules else None
+    if age is not None and age < _NEWBORN_YEARS and finding.source != WRITTEN:
         perinatal = rules["newborn"][0].result
         if age:
             return finding._replace(code=perinatal)
-        return finding._replace(review=(*finding.review, f"under 28 days of age, {code} would be {perinatal}"))
-    return _fitted(finding, code, age, sex, relations) if "sex" in rules or "age" in rules else finding
+        return finding.doubted(f"under 28 days of age, {code} would be {perinatal}")
+    return _fitted(finding, code, document, relations) if "sex" in rules or "age" in rules else finding
 
 
-def _fitted(finding: Finding, code: str, age: float | None, sex: str | None, relations: Relations) -> Finding:
-    if conflict := conflict_with_person(code, age, sex, relations):
-        finding = finding._replace(review=(*finding.review, conflict))
-        # The model's guess gives way to one that fits; what the certifier plainly wrote stays.
-        fitting = [other for other in finding.alternatives if not conflict_with_person(other.code, age, sex, relations)]
-        if finding.source == "model" and fitting:
-            alternatives = (*fitting[1:], Alternative(code, finding.score))
-            return finding._replace(code=fitting[0].code, score=fitting[0].score, alternatives=alternatives)
-    return finding
+def _fitted(finding: Finding, code: str, document: Document, relations: Relations) -> Finding:
+    """The model's guess gives way to one that fits the person; what the certifier plainly wrote stays."""
+    doubts = conflicts(code, document, relations)
+    fitting = [other for other in finding.alternatives if not conflicts(other.code, document, relations)]
+    if doubts and fitting and finding.source == "model":
+        alternatives = (*fitting[1:], Alternative(code, finding.score))
+        finding = finding._replace(code=fitting[0].code, score=fitting[0].score, alternatives=alternatives)
+    return finding.doubted(*doubts)
 
 
-def conflict_with_person(code: str, age: float | None, sex: str | None, relations: Relations) -> str | None:
-    if sex and relations.result("sex", code) not in (None, sex):
-        return f"{code} does not fit the sex"
-    if age is not None and (ages := relations.result("age", code)):
+def conflicts(code: str | None, document: Document, relations: Relations) -> tuple[str, ...]:
+    """Why the code does not fit the deceased's sex or age, if it does not."""
+    age, sex = age_of(document), sex_of(document)
+    if code and sex and relations.result("sex", code) not in (None, sex):
+        return (f"{code} does not fit the sex",)
+    if code and age is not None and (ages := relations.result("age", code)):
         youngest, oldest = map(int, ages.split("-"))
         if not youngest <= age < oldest + 1:
-            return f"{code} is unlikely at this age"
-    return None
+            return (f"{code} is unlikely at this age",)
+    return ()

@@ -6,7 +6,7 @@ from clinsift.jobs.causes.relations import Relations
 
 ACCIDENT = "accident"
 INTENTS = (ACCIDENT, "suicide", "homicide", "undetermined")
-_SEVERAL_DRUGS, _UNNAMED_DRUG = "X44", "T50.9"
+_SEVERAL_DRUGS, UNNAMED_DRUG = "X44", "T50.9"
 
 
 def intent_of(code: str, relations: Relations) -> str | None:
@@ -85,11 +85,10 @@ def _given(start: str, codes: Sequence[str], relations: Relations) -> str | None
 def _of_poisons(injury: str, codes: Sequence[str], cause: str, relations: Relations) -> str:
     """WHO's rule for several substances: alcohol yields to a drug, and drugs of different categories give X44."""
     sets = relations.sets
-    drugs = {
-        relations.result("implies", code) for code in (injury, *codes) if code in sets["drug"] and code != _UNNAMED_DRUG
-    }
     if injury not in sets["drug"] and injury not in sets["alcohol_or_unnamed"]:
         return cause
-    if len(drugs) > 1 or (not drugs and _UNNAMED_DRUG in codes and injury != _UNNAMED_DRUG):
+    named = (code for code in (injury, *codes) if code in sets["drug"] and code != UNNAMED_DRUG)
+    drugs = {relations.result("implies", code) for code in named}
+    if len(drugs) > 1 or (not drugs and UNNAMED_DRUG in codes and injury != UNNAMED_DRUG):
         return _SEVERAL_DRUGS
     return next(filter(None, drugs), cause)

@@ -1,44 +1,35 @@
 """Certificates to records: code the lines, check the codes against the person, and select the underlying cause."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from clinsift.core import Annotated, Document, Mention, ModelError, Span
 from clinsift.core.store import Parts, checked_strings
 from clinsift.jobs.causes import icd
-from clinsift.jobs.causes.certificate import (
-    OTHER_BOX,
-    OTHER_CAUSES,
-    UNREAD_COLUMNS,
-    TextLine,
-    age_of,
-    interval_of,
-    lines_of,
-    manner_of,
-    pregnancy_of,
-    sex_of,
-    unreadable_boxes,
-)
+from clinsift.jobs.causes.certificate import TextLine, interval_of, lines_of, manner_of, pregnancy_of
 from clinsift.jobs.causes.coding.accounts import AccountReader
+from clinsift.jobs.causes.coding.coder import Coder
 from clinsift.jobs.causes.coding.falls import Falls
 from clinsift.jobs.causes.coding.findings import MOST_CAUSES, Finding
+from clinsift.jobs.causes.coding.naive_bayes import NaiveBayes
 from clinsift.jobs.causes.coding.past import Past
 from clinsift.jobs.causes.coding.run_ons import RunOns
 from clinsift.jobs.causes.coding.substances import AS_WRITTEN
 from clinsift.jobs.causes.coding.taught import Taught
 from clinsift.jobs.causes.coding.wording import MODEL_LISTS, Wording, word_lists
 from clinsift.jobs.causes.coding.written import with_icd9_numbers, with_words, written_codes
-from clinsift.jobs.causes.context import conflict_with_person, in_context
+from clinsift.jobs.causes.context import conflicts, in_context
 from clinsift.jobs.causes.external import ACCIDENT, intent_of
 from clinsift.jobs.causes.fields import Interval, closing_interval, is_answered
 from clinsift.jobs.causes.labels import PART_II
-from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying
+from clinsift.jobs.causes.ranking.ranker import Ranker
+from clinsift.jobs.causes.records import Cause, Coded, CodedCertificate, Line, Underlying
 from clinsift.jobs.causes.relations import Relations
-from clinsift.jobs.causes.training import METHODS, LineCoder
 from clinsift.jobs.causes.underlying import Facts, select_underlying
-from clinsift.jobs.causes.violence import Account
+from clinsift.jobs.causes.unread import unread_boxes, unread_columns
+from clinsift.jobs.causes.violence import NO_INTENT, Account
 from clinsift.terms.term import TermList
 from clinsift.text.language import Language
 
@@ -47,9 +38,8 @@ _VERSION = 1
 _TAUGHT_VERSION = 2  # the same, with a site's wordings, which a release that cannot read them must not ignore
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 10_000, 60  # lines, and characters
 _NO_ACCOUNT = Account()
-_UNREAD_CAUSE = "a cause may stand in a column that was not read ({}): head it Ia to Id, II or injury"
 
-
+LineCoder = Coder | NaiveBayes
 Row = tuple[int, int, str]  # a cause's line by position, its level within the line, and its code
 
 
@@ -60,11 +50,11 @@ class Extractor:
         self.past = Past(coder.wording, self.relations)
         self._falls, self._run_ons = Falls(coder.wording), RunOns(coder.wording, self.code_lines)
 
-    def extract(self, documents: Sequence[Document]) -> list[Annotated[CodedCertificate]]:
+    def extract(self, documents: Sequence[Document]) -> list[Coded]:
         lines = [lines_of(document) for document in documents]
         found = self._dated({line.text for own in lines for line in own})
         placed = list(map(self.in_context, documents, ([found[line.text] for line in own] for own in lines)))
-        selected = list(map(self._select, documents, lines, map(_rows, placed)))
+        selected = list(map(self.select, documents, lines, map(_rows, placed)))
         return list(map(self._certificate, documents, lines, placed, selected))
 
     def _dated(self, texts: set[str]) -> dict[str, list[Finding]]:
@@ -105,10 +95,6 @@ class Extractor:
         _, told = self._account(document, [own.code for line in timed for own in line if own.code])
         return in_context(timed, document, told, self.relations)
 
-    def select(self, document: Document, causes: Sequence[Row]) -> tuple[Underlying, list[str]]:
-        """Return the underlying cause, and every doubt that is not about a single cause."""
-        return self._select(document, lines_of(document), causes)
-
     def to_parts(self) -> dict[str, Any]:
         lists = {f"wording/{name}.json": list(self.coder.wording.lists[name]) for name in MODEL_LISTS}
         parts = self.coder.to_parts()
@@ -120,8 +106,9 @@ class Extractor:
             raise ModelError("it was trained by a release that reads phrases differently. Train it again.")
         stored = {name: checked_strings(parts, f"wording/{name}.json") for name in MODEL_LISTS}
         wording = Wording(word_lists(language) | stored)
-        method = next((method for method in METHODS.values() if method.part in parts), METHODS["default"])
-        return cls(method.restore(parts, wording, language, terms), language, terms)
+        if NaiveBayes.is_in(parts):
+            return cls(NaiveBayes.from_parts(parts, wording), language, terms)
+        return cls(Coder(wording, Ranker.from_parts(parts), language, terms, Taught.from_parts(parts)), language, terms)
 
     def _certificate(
         self,
@@ -129,7 +116,7 @@ class Extractor:
         lines: Sequence[TextLine],
         found: Sequence[Sequence[Finding]],
         selected: tuple[Underlying, list[str]],
-    ) -> Annotated[CodedCertificate]:
+    ) -> Coded:
         (underlying, doubts_of_rules), titles = selected, icd.titles()
         mentions: list[Mention] = []
         coded, review = [], []
@@ -167,59 +154,33 @@ class Extractor:
         given = (own.code for own in written_codes(text)[0] if own.code)
         if code := next((code for code in given if code in self.relations.sets["external"]), None):
             return _NO_ACCOUNT, code
-        account = self._accounts.read(
-            text, is_poisoning=any(code in self.relations.sets["poisoning"] for code in codes)
-        )
+        is_poisoning = not self.relations.sets["poisoning"].isdisjoint(codes)
+        account = self._accounts.read(text, is_poisoning=is_poisoning)
         return account, account.cause(codes, manner_of(document), self.relations)
 
-    def _select(
+    def select(
         self, document: Document, lines: Sequence[TextLine], causes: Sequence[Row]
     ) -> tuple[Underlying, list[str]]:
-        """A "due to" within a line of part I counts as a new line."""
+        """Return the underlying cause, and every doubt that is not about a single cause."""
         if len(causes) > MOST_CAUSES:
             return Underlying(None), [f"more than {MOST_CAUSES} causes: this does not look like one certificate"]
         rows: dict[tuple[str, int], list[str]] = defaultdict(list)
         part2: list[str] = []
-        for at, level, code in causes:
+        for at, level, code in causes:  # a "due to" within a line of part I counts as a new line
             (part2 if lines[at].label == PART_II else rows[lines[at].label, level]).append(code)
         codes = [code for _, _, code in causes]
         account, told = self._account(document, codes)
         part2 += [substance.code for substance in account.substances]
-        pregnancy = pregnancy_of(document) if "pregnancy" in document.meta else None
-        is_possible = not pregnancy or not conflict_with_person(
-            "O95", age_of(document), sex_of(document), self.relations
-        )
-        facts = Facts(
-            manner_of(document), told, pregnancy if is_possible else None, _intervals(document, lines, causes)
-        )
+        pregnancy, intervals = pregnancy_of(document), _intervals(document, lines, causes)
+        is_possible = not pregnancy or not conflicts("O95", document, self.relations)
+        facts = Facts(manner_of(document), told, pregnancy if is_possible else None, intervals)
         underlying, doubts = select_underlying([rows[key] for key in sorted(rows)], part2, self.relations, facts)
         if not is_possible and pregnancy != "no":
             doubts.append("a pregnancy does not fit the sex or age")
-        doubts += self._of_account(document, account, told, codes, underlying.code) + _unread(document, lines)
+        doubts += self._of_account(document, account, told, codes, underlying.code)
+        doubts += unread_boxes(document, lines)
         doubts += [*account.further_poisons(codes, self.relations), *self._run_ons.doubts(lines)]
-        return underlying, [*doubts, *self._of_other_columns(document, codes, underlying.code)]
-
-    def _of_other_columns(self, document: Document, known: Sequence[str], code: str | None) -> Iterator[str]:
-        for key, value in document.meta.items():
-            if key.startswith(OTHER_BOX):
-                heading = key.removeprefix(OTHER_BOX)
-                yield f"the {value} may stand in a column that was not read ({heading}): head it {value}"
-            is_of_causes = key.startswith(OTHER_CAUSES)
-            if is_of_causes and not (code and all(self._sums_up(own, code, known) for own in value.split())):
-                yield _UNREAD_CAUSE.format(key.removeprefix(OTHER_CAUSES))
-
-    def _sums_up(self, code: str, underlying: str, known: Sequence[str]) -> bool:
-        """Whether it adds nothing to the lines, as an office's own class "Cancer" or "Gunshot injury" does not."""
-        relations, sets = self.relations, self.relations.sets
-        if code in sets["ill_defined"] or any(code[:3] == own[:3] for own in (underlying, *known)):
-            return True
-        if code in sets["violent"]:
-            names_mechanism = (relations.result("implies", code) or code) not in sets["no_mechanism"]
-            return underlying in sets["external"] and not (names_mechanism and underlying in sets["no_mechanism"])
-        if code in sets["drugs"] and underlying in sets["drugs"]:
-            return True
-        linked = (link for name in ("specific", "with") for link in relations.combined(name, code, [underlying]))
-        return (underlying, underlying) in linked
+        return underlying, [*doubts, *unread_columns(document, codes, underlying.code, self.relations)]
 
     def _of_account(
         self, document: Document, account: Account, told: str | None, codes: Sequence[str], code: str | None
@@ -228,7 +189,7 @@ class Extractor:
         if account.doubt:
             return [f"how the injury occurred: {account.doubt}"]
         if not (manner_of(document) or account.stated) and self._may_be_intended(document, told, code):
-            return ["no intent is stated, so an accident is assumed"]
+            return [NO_INTENT]
         text = document.meta.get("injury")
         if text and (not told or told in sets["no_mechanism"]) and is_answered(written_codes(text)[1]):
             # An injury alone implies only a default, as asphyxia does W84. A poison is its own mechanism.
@@ -259,13 +220,3 @@ def _intervals(document: Document, lines: Sequence[TextLine], causes: Sequence[R
         if codes and (found := interval_of(document, at) or (len(codes) == 1 and closing_interval(lines[at].text))):
             intervals[codes[0]] = found
     return intervals
-
-
-def _unread(document: Document, lines: Sequence[TextLine]) -> list[str]:
-    doubts = [
-        f"the {box} cannot be read, so the codes were not checked against it"
-        for box in unreadable_boxes(document, lines)
-    ]
-    if columns := document.meta.get(UNREAD_COLUMNS):
-        doubts.append(_UNREAD_CAUSE.format(columns))
-    return doubts

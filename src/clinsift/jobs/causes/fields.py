@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 from math import inf
 from typing import NamedTuple
 
-from clinsift.lang import LANGUAGE_CODES, get_language
+from clinsift.jobs.causes.language import LANGUAGES
+from clinsift.lang import get_language
 from clinsift.text.characters import folded, visible
 
 _FIELDS = ("sex", "manner", "pregnancy", "unknown", "idle", "unit", "number", "about", "above", "below")
@@ -95,11 +96,14 @@ def _number(word: str) -> float:
     return float(word.replace(",", "."))
 
 
-def _words(text: str) -> list[str]:
+def without_accents(text: str) -> str:
     if text.isascii():
-        return _WORD.findall(text.lower())
-    plain = unicodedata.normalize("NFKD", folded(visible(text)).casefold())
-    return _WORD.findall("".join(part for part in plain if not unicodedata.combining(part)))
+        return text
+    return "".join(part for part in unicodedata.normalize("NFKD", text) if not unicodedata.combining(part))
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(without_accents(folded(visible(text)).casefold()))
 
 
 def _telling(text: str) -> list[str]:
@@ -109,7 +113,7 @@ def _telling(text: str) -> list[str]:
 @cache
 def _vocabulary() -> dict[str, dict[str, str]]:
     known: dict[str, dict[str, str]] = {field: {} for field in _FIELDS}
-    for code in LANGUAGE_CODES:
+    for code in LANGUAGES:
         for field, value, phrases in get_language(code).resources.rows("causes/fields.tsv", _FIELDS):
             known[field] |= {" ".join(_words(phrase)): value for phrase in phrases.split("|")}
     known["above"][">"] = known["below"]["<"] = ""

@@ -3,7 +3,8 @@
 from importlib.resources import files
 
 from clinsift.io.decoding import ResultType
-from clinsift.jobs.causes import learning
+from clinsift.jobs.causes.adapting import adapt
+from clinsift.jobs.causes.evaluation import compare, standardise
 from clinsift.jobs.causes.extractor import Extractor
 from clinsift.jobs.causes.formats import files as formats
 from clinsift.jobs.causes.formats.cepidc import companions
@@ -14,6 +15,7 @@ from clinsift.jobs.causes.language import LANGUAGES, language_of
 from clinsift.jobs.causes.outputs import OUTPUTS
 from clinsift.jobs.causes.records import CodedCertificate
 from clinsift.jobs.causes.review.sheet import CauseSheet
+from clinsift.jobs.causes.training import train
 from clinsift.jobs.job import ADAPTING, Inputs, Job, Learning
 
 _PHRASES = ("reference", "observed", "borrowed")
@@ -26,10 +28,10 @@ JOB: Job[Extractor] = Job(
         settings={"default": _PHRASES, "naive-bayes": (*_PHRASES, "selection", "keep", "smoothing"), ADAPTING: ()},
         to_parts=Extractor.to_parts,
         restore=Extractor.from_parts,
-        standardise=learning.standardise,
-        train=learning.train,
-        adapt=learning.adapt,
-        compare=learning.compare,
+        standardise=standardise,
+        train=train,
+        adapt=adapt,
+        compare=compare,
         headlines=("codes by line", "underlying"),  # these checks list the errors, with both sets of codes
         overrides="Sure codes that were replaced or deleted",
     ),

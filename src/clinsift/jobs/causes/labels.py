@@ -21,7 +21,7 @@ _SECOND_PART = re.compile(
 _BARE_TWO = re.compile(r"\s*2(?:\s|$)")
 _DOTTED = re.compile(r"\s*[a-eабвг]\.", re.IGNORECASE)
 _TITLE = re.compile(rf"\s*(?:{_PART}[I1]|I)\s*[.):]?\s*", re.IGNORECASE)
-_LETTERS = dict(zip("abcdeабвг", PART_I[:5] + PART_I[:4], strict=True))
+LINE_OF_LETTER = dict(zip("abcdeабвг", PART_I[:5] + PART_I[:4], strict=True))
 
 
 class Label(NamedTuple):
@@ -53,4 +53,4 @@ def _label(row: str) -> Label | None:
     if found := _SECOND_PART.match(row):
         return Label(PART_II, found.end())
     found = _FIRST_PART.match(row)
-    return Label(_LETTERS[found[1].lower()], found.end()) if found else None
+    return Label(LINE_OF_LETTER[found[1].lower()], found.end()) if found else None

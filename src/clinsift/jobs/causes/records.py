@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from clinsift.core import OPTIONAL
+from clinsift.core import OPTIONAL, Annotated
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +64,6 @@ class CodedCertificate:
     review: tuple[str, ...] = ()
     manner: str | None = field(default=None, metadata=OPTIONAL)
     drugs: tuple[str, ...] = field(default=(), metadata=OPTIONAL)
+
+
+Coded = Annotated[CodedCertificate]  # a certificate with its one record

@@ -1,21 +1,21 @@
 """Training on coded certificates, the dictionary, and any further coded phrases."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from clinsift.core import ModelError, TrainingOptions
-from clinsift.core.store import Parts
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.coding.coder import Coder
 from clinsift.jobs.causes.coding.dictionary import Dictionary, dictionary_phrases
-from clinsift.jobs.causes.coding.findings import Finding
 from clinsift.jobs.causes.coding.naive_bayes import NaiveBayes, stems
 from clinsift.jobs.causes.coding.poisons import Poisons
 from clinsift.jobs.causes.coding.splitting import Splitter
+from clinsift.jobs.causes.coding.taught import Taught
 from clinsift.jobs.causes.coding.wording import Terms, Wording, word_lists
+from clinsift.jobs.causes.extractor import Extractor, LineCoder
 from clinsift.jobs.causes.ranking.evidence import Example
 from clinsift.jobs.causes.ranking.training import train_ranker
 from clinsift.learn.gold import Gold
@@ -24,14 +24,6 @@ from clinsift.text.language import Language
 
 Phrase = tuple[str, str]  # text and code
 CodedLine = tuple[str, tuple[str, ...]]
-
-
-class LineCoder(Protocol):
-    @property
-    def wording(self) -> Wording: ...
-    def code_lines(self, lines: Sequence[str]) -> list[list[Finding]]: ...
-    def knows(self, stem: str) -> bool: ...
-    def to_parts(self) -> dict[str, Any]: ...
 
 
 class Corpus(NamedTuple):
@@ -44,17 +36,9 @@ class Corpus(NamedTuple):
     terms: Sequence[TermList]
 
 
-class Method(NamedTuple):
-    """`part` is an archive member that only this method's models have."""
-
-    train: Callable[[Corpus, TrainingOptions], tuple[LineCoder, dict[str, Any]]]
-    restore: Callable[[Parts, Wording, Language, Sequence[TermList]], LineCoder]
-    part: str
-
-
-def train_coder(
+def train(
     gold: Gold, language: Language, terms: Sequence[TermList], options: TrainingOptions
-) -> tuple[LineCoder, dict[str, Any]]:
+) -> tuple[Extractor, dict[str, Any]]:
     """The settings `reference` (an index), `observed` (others' coding) and `borrowed` (translated) add (text, code)."""
     settings = dict(options.settings)
     lines = Counter(_coded_lines(gold))
@@ -63,8 +47,9 @@ def train_coder(
         raise ModelError("The gold holds no line with both text and a WHO ICD-10 code.")
     phrases["dictionary"] = [(text, entry.code) for text, entry in dictionary_phrases(language, terms)]
     corpus = Corpus(lines, phrases, Wording(word_lists(language)), language, terms)
-    coder, facts = METHODS[options.method].train(corpus, replace(options, settings=settings))
-    return coder, {"lines": lines.total(), "phrases": {kind: len(own) for kind, own in phrases.items()}} | facts
+    coder, facts = _METHODS[options.method](corpus, replace(options, settings=settings))
+    sizes = {"lines": lines.total(), "phrases": {kind: len(own) for kind, own in phrases.items()}}
+    return Extractor(coder, language, terms), sizes | facts
 
 
 def _train_ranker(corpus: Corpus, options: TrainingOptions) -> tuple[LineCoder, dict[str, Any]]:
@@ -80,7 +65,7 @@ def _train_ranker(corpus: Corpus, options: TrainingOptions) -> tuple[LineCoder, 
     examples = Counter({example: count for example, count in examples.items() if example.terms})
     ranker = train_ranker(examples, follows_gold=bool(lines), seed=options.seed, progress=options.progress)
     facts = {"codes": len(ranker.candidates.codes), "lines_not_fully_aligned": unaligned}
-    return Coder(wording, ranker, language, terms), facts
+    return Coder(wording, ranker, language, terms, Taught({}, {}, {})), facts
 
 
 def _train_naive_bayes(corpus: Corpus, options: TrainingOptions) -> tuple[LineCoder, dict[str, Any]]:
@@ -90,10 +75,7 @@ def _train_naive_bayes(corpus: Corpus, options: TrainingOptions) -> tuple[LineCo
     return NaiveBayes.train(corpus.wording, coded + listed, known, **options.settings), dict(options.settings)
 
 
-METHODS = {
-    "default": Method(_train_ranker, Coder.from_parts, "ranker/codes.json"),
-    "naive-bayes": Method(_train_naive_bayes, NaiveBayes.from_parts, "bayes/codes.json"),
-}
+_METHODS = {"default": _train_ranker, "naive-bayes": _train_naive_bayes}
 
 
 def _assignable(phrases: Iterable[Phrase]) -> Iterator[Phrase]:

@@ -3,23 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clinsift.jobs.causes import external
 from clinsift.jobs.causes.coding.findings import BARE_SUBSTANCE, WRITTEN, Finding
 from clinsift.jobs.causes.coding.substances import Substance
-from clinsift.jobs.causes.external import (
-    ACCIDENT,
-    INTENTS,
-    after_fall,
-    external_cause,
-    intent_of,
-    mechanism_of,
-    stated_intent,
-    with_intent,
-)
+from clinsift.jobs.causes.external import ACCIDENT, INTENTS, external_cause, intent_of, mechanism_of, with_intent
 from clinsift.jobs.causes.records import Alternative
 from clinsift.jobs.causes.relations import Relations
 
 Lines = list[list[Finding]]
-_ASPHYXIA, _UNNAMED_DRUG, _DROWNING = "R09.0", "T50.9", "T75.1"
+NO_INTENT = "no intent is stated, so an accident is assumed"
+_ASPHYXIA, _DROWNING = "R09.0", "T75.1"
 _TELLING = (_DROWNING, "T58")  # injuries that leave no doubt of their mechanism
 
 
@@ -41,7 +34,7 @@ class Account(NamedTuple):
         if not (mechanism := self._mechanism(codes, relations)):
             return self.stated
         own = self.stated and intent_of(self.stated, relations)
-        intent = own or stated_intent(codes, manner, relations) or self.presumed
+        intent = own or external.stated_intent(codes, manner, relations) or self.presumed
         return with_intent(mechanism, intent or ACCIDENT, relations)
 
     def further_poisons(self, codes: Sequence[str], relations: Relations) -> list[str]:
@@ -56,16 +49,16 @@ class Account(NamedTuple):
         """Who falls and drowns has fallen into the water."""
         if self.mechanism in relations.sets["fall"] and (_DROWNING in codes or relations.sets["drowning"] & {*codes}):
             water = self._made_exact([_DROWNING], relations)
-            return after_fall(water, relations) if water else self.mechanism
+            return external.after_fall(water, relations) if water else self.mechanism
         poison = relations.result("implies", self.substances[0].code) if self.substances else None
         return self.mechanism or self._made_exact([poison] if poison else codes, relations) or poison
 
     def _made_exact(self, codes: Sequence[str], relations: Relations) -> str | None:
         implied = (relations.result("implies", code) if code in _TELLING else code for code in codes)
-        named = (
-            mechanism_of(code, relations) for code in implied if code and code not in relations.sets["no_mechanism"]
-        )
-        return next((exact for code in named for _, exact in relations.combined("specific", code, self.details)), None)
+        named = (code for code in implied if code and code not in relations.sets["no_mechanism"])
+        mechanisms = (mechanism_of(code, relations) for code in named)
+        exact = (own for code in mechanisms for _, own in relations.combined("specific", code, self.details))
+        return next(exact, None)
 
 
 def with_violence(lines: Lines, manner: str | None, told: str | None, relations: Relations) -> Lines:
@@ -88,7 +81,7 @@ def _with_intents(lines: Lines, manner: str | None, told: str | None, relations:
     found = [(own.code, own.is_explicit) for line in lines for own in line if own.code]
     codes = [code for code, _ in found] + ([told] if told else [])
     is_accident = any(is_explicit and intent_of(code, relations) for code, is_explicit in found)
-    intent = stated_intent(codes, manner, relations) or (ACCIDENT if is_accident else None)
+    intent = external.stated_intent(codes, manner, relations) or (ACCIDENT if is_accident else None)
     return [[_as_told(_external(own, codes, intent, relations), told, relations) for own in line] for line in lines]
 
 
@@ -103,8 +96,8 @@ def _substance(finding: Finding, sure: Sequence[str], is_violent: bool, relation
     if BARE_SUBSTANCE not in finding.review or not finding.code:
         return finding
     habit = relations.result("disorder", finding.code)
-    if _UNNAMED_DRUG in sure or (habit and any(code in relations.sets["drug"] for code in sure)):
-        return finding._replace(review=tuple(doubt for doubt in finding.review if doubt != BARE_SUBSTANCE))
+    if external.UNNAMED_DRUG in sure or (habit and any(code in relations.sets["drug"] for code in sure)):
+        return finding.cleared(BARE_SUBSTANCE)
     if is_violent and not any(code in relations.sets["violent"] for code in sure):
         return finding
     poisoning = (Alternative(finding.code, finding.score / 2),)
@@ -120,7 +113,7 @@ def _traumatic(finding: Finding, told: str | None, relations: Relations) -> Find
     if not injury:
         return finding
     doubts = () if told or finding.code == _ASPHYXIA else (f"{finding.code} is taken for an injury, given the manner",)
-    return finding._replace(code=injury, alternatives=(), review=(*finding.review, *doubts))
+    return finding._replace(code=injury, alternatives=()).doubted(*doubts)
 
 
 def _external(finding: Finding, codes: Sequence[str], intent: str | None, relations: Relations) -> Finding:
@@ -130,7 +123,7 @@ def _external(finding: Finding, codes: Sequence[str], intent: str | None, relati
         return finding
     if intent_of(code, relations) == ACCIDENT and not finding.is_explicit:
         if not intent and code in relations.sets["often_intended"]:
-            return finding._replace(review=(*finding.review, "no intent is stated, so an accident is assumed"))
+            return finding.doubted(NO_INTENT)
         code = with_intent(code, intent or ACCIDENT, relations)
     if code in relations.sets["no_mechanism"] or mechanism_of(code, relations) in relations.sets["poison_exposure"]:
         code = external_cause(code, codes, intent, relations)

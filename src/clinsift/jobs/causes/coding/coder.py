@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from clinsift.core import Span
-from clinsift.core.store import Parts
 from clinsift.jobs.causes.coding.dictionary import Dictionary, Entry
 from clinsift.jobs.causes.coding.findings import (
     ALTERNATIVES,
@@ -59,31 +58,21 @@ class Reading(NamedTuple):
 
 class Coder:
     def __init__(
-        self,
-        wording: Wording,
-        ranker: Ranker,
-        language: Language,
-        terms: Sequence[TermList],
-        taught: Taught | None = None,
+        self, wording: Wording, ranker: Ranker, language: Language, terms: Sequence[TermList], taught: Taught
     ) -> None:
-        self.wording, self.ranker, self.taught = wording, ranker, taught or Taught({}, {}, {})
+        self.wording, self.ranker, self.taught = wording, ranker, taught
         self._dictionary = Dictionary(wording, language, terms, self.taught.entries())
         self._poisons = Poisons(wording, language, ranker.known_codes)
         self._splitter = Splitter(wording, self._dictionary, self._poisons, self._is_one_condition)
-        self._idle = wording.term_set("neutral", "hedges", "past", "weak")
+        self._idle = wording.idle
         self._hedges, self._intents = wording.term_set("hedges", "past"), wording.coded_terms("intents")
         self._degrees = self._idle - self._hedges
         self._siteless = wording.coded_terms("siteless")
         self._natural = wording.term_set("natural")
         self._filler = wording.term_set("filler")
         self._plain = self._filler | self._idle
-        everyday = (
-            wording.known_stems
-            | self._dictionary.terms
-            | self._dictionary.injuries.terms
-            | self._poisons.terms
-            | self._plain
-        )
+        listed = self._dictionary.terms | self._dictionary.injuries.terms | self._poisons.terms
+        everyday = listed | wording.known_stems | self._plain
         self._speller = Speller(ranker.candidates.vocabulary.terms, everyday)
         self._sets, self._epidemics = built_in_relations().sets, wording.coded_terms("epidemics")
         self._rankings: dict[Terms, Ranking] = {}
@@ -92,10 +81,6 @@ class Coder:
 
     def to_parts(self) -> dict[str, Any]:
         return self.ranker.to_parts() | self.taught.to_parts()
-
-    @classmethod
-    def from_parts(cls, parts: Parts, wording: Wording, language: Language, terms: Sequence[TermList]) -> "Coder":
-        return cls(wording, Ranker.from_parts(parts), language, terms, Taught.from_parts(parts))
 
     def knows(self, stem: str) -> bool:
         return stem in self._speller.known
@@ -153,19 +138,15 @@ class Coder:
         return bool(known) and all(code[:3] != entry.code[:3] for code in known)
 
     def _whole(self, units: list[Unit], pieces: list[Piece]) -> Terms | None:
-        if (len(pieces) == 1 and pieces[0].entry) or (not pieces[0].entry and self._without_site(pieces[0])):
+        is_coded = len(pieces) == 1 if pieces[0].entry else self._without_site(pieces[0])
+        if is_coded or len(pieces) > _MOST_PIECES_AS_ONE:
             return None
         terms = terms_of(units)
         is_list = any(piece.is_settled or (piece.shared and piece.entry) for piece in pieces)
-        if (
-            is_list
-            or self._splitter.is_spreading(pieces)
-            or terms == pieces[0].terms
-            or len(pieces) > _MOST_PIECES_AS_ONE
-        ):
+        if is_list or self._splitter.is_spreading(pieces) or terms == pieces[0].terms:
             return None
         if all(piece.entry for piece in pieces):
-            is_one = len(pieces) > 1 and all(piece.link in ("with", "due_to") for piece in pieces[1:])
+            is_one = all(piece.link in ("with", "due_to") for piece in pieces[1:])
             return terms if is_one and not _is_linked(pieces) and self._categories_with_all(terms) else None
         return terms if self._categories_covering(pieces) else None
 
@@ -208,7 +189,7 @@ class Coder:
         spans = [span for piece in pieces for span in piece.spans]
         finding = ranked((Span(min(spans).start, max(spans).end),), 0, ranking)
         if is_listed or not is_explained:
-            return finding._replace(review=(*finding.review, "read as one cause, but may be several"))
+            return finding.doubted("read as one cause, but may be several")
         return finding
 
     def _findings(self, reading: Reading, rankings: dict[Terms, Ranking]) -> list[Finding]:
@@ -223,10 +204,9 @@ class Coder:
                 finding = Finding(piece.spans, piece.level, "dictionary", code, _REPAIRED_SCORE, (), (NO_SITE,))
             else:
                 finding = self._ranked(piece, rankings[self._asked(piece.terms)])
-            if piece.doubt or piece.drug is not None:
-                doubts = (*finding.review, piece.doubt) if piece.doubt else finding.review
-                score = min(finding.score, _DOUBTED_SCORE) if piece.doubt else finding.score
-                finding = finding._replace(score=score, review=doubts, drug=piece.drug)
+            if piece.doubt:
+                finding = finding._replace(score=min(finding.score, _DOUBTED_SCORE)).doubted(piece.doubt)
+            finding = finding._replace(drug=piece.drug)
             findings += self._with_mechanism(piece.terms, finding)
         return findings
 
@@ -273,9 +253,8 @@ class Coder:
         """People coded these words otherwise. The user's own coding wins; others' only lowers the score."""
         follows = self.ranker.follows_gold
         weights: dict[str, float] = {other: n for other, n in votes.items() if follows or other[:3] != code[:3]}
-        weights[code] = weights.get(code, 0) + (
-            0.5 if follows else _ENTRY_VOTES + sum(votes.values()) - sum(weights.values())
-        )
+        left_out = sum(votes.values()) - sum(weights.values())
+        weights[code] = weights.get(code, 0) + (0.5 if follows else _ENTRY_VOTES + left_out)
         total = sum(weights.values()) / _DICTIONARY_SCORE
         order = sorted(weights, key=lambda other: (not follows and other != code, -weights[other]))
         return _by_votes(piece, [(other, weights[other] / total) for other in order])
@@ -292,7 +271,7 @@ class Coder:
             offered = (Alternative(finding.code, finding.score), *finding.alternatives)[:ALTERNATIVES]
             return finding._replace(code=None, score=0.0, alternatives=offered, review=("no condition recognised",))
         if finding.code and not finding.review and self._leaves_words(terms, finding.code):
-            return finding._replace(review=("some of its words are not accounted for",))
+            return finding.doubted("some of its words are not accounted for")
         return finding
 
     def _leaves_words(self, terms: Terms, code: str) -> bool:

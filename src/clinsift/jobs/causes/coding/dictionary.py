@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     """
 
     code: str
-    is_office: bool
+    is_office: bool = False
     votes: tuple[tuple[str, int], ...] = ()
     overruled: str | None = None
     doubt: str | None = None
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 def dictionary_phrases(language: Language, terms: Sequence[TermList]) -> Iterator[tuple[str, Entry]]:
     for code, phrases in language.resources.rows("causes/dictionary.tsv", icd.titles()):
-        yield from ((phrase, Entry(code, False)) for phrase in phrases.split("|"))
+        yield from ((phrase, Entry(code)) for phrase in phrases.split("|"))
     for term in (term for listed in terms if listed.source == DICTIONARY_SOURCE for term in listed.terms):
         if term.codes and (known := icd.who_code(term.codes[0].value)):
             yield term.name, Entry(icd.completed(known), True)
@@ -46,7 +46,7 @@ class Dictionary:
         self._of_infection = wording.term_set("of_infection")
         self._histologies = [frozenset(wording.terms(phrase)) for phrase in wording.lists["histology"]]
         self._of_cancer = self._spread.union(*self._histologies)
-        self.injuries = Injuries(wording, language)
+        self.injuries, self._sets = Injuries(wording, language), built_in_relations().sets
         self._as_written: dict[Terms, Entry] = {}
         self._in_any_order: dict[frozenset[str], Entry | None] = {}
         for phrase, entry in chain(dictionary_phrases(language, terms), taught):
@@ -72,7 +72,7 @@ class Dictionary:
         if entry := self._listed(frozenset(terms)):
             return entry
         composed = self.injuries.composed(terms)
-        return composed and Entry(composed.code, False, doubt=composed.doubt)
+        return composed and Entry(composed.code, doubt=composed.doubt)
 
     def _listed(self, terms: frozenset[str]) -> Entry | None:
         """Try the words in any order, then without those that do not bear on the code."""
@@ -89,7 +89,7 @@ class Dictionary:
         if entry := self._in_any_order.get(core):
             return entry
         entry = self._in_any_order.get(core - self._of_infection)  # "hepatitis C virus infection"
-        if entry and entry.code in built_in_relations().sets["infection"]:
+        if entry and entry.code in self._sets["infection"]:
             return entry
         return None if core.isdisjoint(self._of_cancer) else self._by_site(core)
 
@@ -98,12 +98,8 @@ class Dictionary:
         core -= self._spread
         cells = [histology for histology in self._histologies if histology <= core]
         entry = self._in_any_order.get(core) or self._in_any_order.get(core.difference(*cells))
-        sets = built_in_relations().sets
-        return (
-            entry
-            if entry and entry.code in sets["primary_cancer"] and entry.code not in sets["usual_metastasis_site"]
-            else None
-        )
+        is_primary = entry and entry.code in self._sets["primary_cancer"]
+        return entry if entry and is_primary and entry.code not in self._sets["usual_metastasis_site"] else None
 
     def suggest(self, terms: Terms) -> Entry | None:
         """The entry that remains without words such as "acute", which seldom change the category."""

@@ -40,6 +40,9 @@ class Finding(NamedTuple):
     def doubted(self, *doubts: str) -> "Finding":
         return self._replace(review=(*self.review, *doubts))
 
+    def cleared(self, doubt: str) -> "Finding":
+        return self._replace(review=tuple(other for other in self.review if other != doubt))
+
 
 def ranked(spans: tuple[Span, ...], level: int, ranking: Ranking, least: float = _LEAST_CHANCE) -> Finding:
     offered = [Alternative(code, round(min(chance, 0.99), 3)) for code, chance in ranking[: ALTERNATIVES + 1]]
@@ -47,12 +50,10 @@ def ranked(spans: tuple[Span, ...], level: int, ranking: Ranking, least: float =
     if chance < least:
         return Finding(spans, level, "model", None, 0.0, tuple(offered[:ALTERNATIVES]), ("no condition recognised",))
     best, *others = offered
-    review = (
-        ("uncertain code",)
-        if chance < SURE_OF_CATEGORY
-        else ("uncertain fourth character",) * (best.score < SURE_OF_CODE)
-    )
-    return Finding(spans, level, "model", best.code, best.score, tuple(o for o in others if o.score >= 0.01), review)
+    finding = Finding(spans, level, "model", best.code, best.score, tuple(own for own in others if own.score >= 0.01))
+    if chance < SURE_OF_CATEGORY:
+        return finding.doubted("uncertain code")
+    return finding.doubted("uncertain fourth character") if best.score < SURE_OF_CODE else finding
 
 
 def category_chance(ranking: Ranking) -> float:

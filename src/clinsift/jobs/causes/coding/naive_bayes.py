@@ -110,12 +110,15 @@ class NaiveBayes:
             "bayes/smoothing.npy": np.array([self.smoothing], np.float64),
         }
 
+    @staticmethod
+    def is_in(parts: Parts) -> bool:
+        return "bayes/codes.json" in parts
+
     @classmethod
-    def from_parts(cls, parts: Parts, wording: Wording, *_: object) -> "NaiveBayes":
+    def from_parts(cls, parts: Parts, wording: Wording) -> "NaiveBayes":
         terms, codes = checked_strings(parts, "bayes/terms.json"), checked_codes(parts, "bayes/codes.json")
-        rows, columns, values = checked_array(
-            parts, "bayes/counts.npy", np.int32, (3, parts["bayes/counts.npy"].size // 3)
-        )
+        shape = 3, parts["bayes/counts.npy"].size // 3
+        rows, columns, values = checked_array(parts, "bayes/counts.npy", np.int32, shape)
         counts = sparse.csr_array((values.astype(np.float32), (rows, columns)), (len(terms), len(codes)))
         sizes = checked_array(parts, "bayes/sizes.npy", np.float32, (len(codes),))
         smoothing = float(checked_array(parts, "bayes/smoothing.npy", np.float64, (1,))[0])

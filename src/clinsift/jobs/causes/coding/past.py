@@ -17,7 +17,7 @@ _YEAR = re.compile(r"[\s(\[,:]*(?:\w{1,2}\s+)?(?:19|20)\d\d(?!\d)")  # "stroke (
 class Past:
     def __init__(self, wording: Wording, relations: Relations) -> None:
         self._relations, self._history, self._past = relations, wording.pattern("history"), wording.pattern("past")
-        years, time = ("|".join(map(re.escape, wording.lists[name])) for name in ("years", TIME))
+        years, time = ("|".join(map(re.escape, wording.lists[name])) or "(?!)" for name in ("years", TIME))
         # Only words of time may surround it, so "78 years old" and "20 years of smoking" do not count.
         lead = rf"[\s,:(~>-]*(?:(?:{time}|for)\s+)*"
         self._years = re.compile(rf"{lead}(?:[1-9]\d?\s*)?(?:{years})(?:\s*(?:[,;.)]|$)|\s+(?:{time})\b)", re.I)
@@ -49,5 +49,5 @@ class Past:
         if not result or BARE_SUBSTANCE in finding.review:
             return finding
         if result == "?" or not is_sure:
-            return finding._replace(review=(*finding.review, f"{finding.code} may be past, or a sequela"))
+            return finding.doubted(f"{finding.code} may be past, or a sequela")
         return finding._replace(code=result, alternatives=())

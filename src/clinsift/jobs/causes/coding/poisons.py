@@ -8,13 +8,13 @@ from clinsift.jobs.causes.coding.findings import BARE_SUBSTANCE
 from clinsift.jobs.causes.coding.pieces import LEVELS, Piece
 from clinsift.jobs.causes.coding.substances import AS_WRITTEN, Substance, Substances
 from clinsift.jobs.causes.coding.wording import WORD, Terms, Unit, Wording, stems_of, terms_of
-from clinsift.jobs.causes.external import mechanism_of
+from clinsift.jobs.causes.external import UNNAMED_DRUG, mechanism_of
 from clinsift.jobs.causes.relations import built_in_relations
 from clinsift.text.language import Language
 
 _LONGEST_NAME = 5  # units
 _LONGEST_BARE = 6
-_UNNAMED = Substance(AS_WRITTEN, "T50.9")
+_UNNAMED = Substance(AS_WRITTEN, UNNAMED_DRUG)
 
 
 @dataclass
@@ -130,10 +130,8 @@ class Poisons:
 
     def _is_part(self, scan: _Scan, conditions: frozenset[str]) -> bool:
         """Whether the piece can belong to a list of substances. One that no dictionary has does not end the list."""
-        entry = scan.piece.entry
-        if entry and (
-            entry.is_office or mechanism_of(entry.code, self._relations) not in self._relations.sets["toxic"]
-        ):
+        entry, toxic = scan.piece.entry, self._relations.sets["toxic"]
+        if entry and (entry.is_office or mechanism_of(entry.code, self._relations) not in toxic):
             return bool(scan.use and scan.named and not entry.is_office)
         if scan.use:
             return bool(scan.named) and not scan.others
@@ -147,7 +145,7 @@ class Poisons:
         pieces[0] = replace(pieces[0], link=run[0].piece.link, lead=run[0].piece.lead)
         intents = [unit for scan in run for unit in scan.intents]
         end = max(at for at, piece in enumerate(pieces, 1) if piece.drug is not None)
-        pieces[end:end] = [_settled([unit], Entry(self._intents[unit.terms[0]], False)) for unit in intents]
+        pieces[end:end] = [_settled([unit], Entry(self._intents[unit.terms[0]])) for unit in intents]
         return pieces
 
     def _of_substances(self, scan: _Scan, cue: list[Unit], dictionary: Dictionary) -> Iterator[Piece]:
@@ -159,7 +157,7 @@ class Poisons:
             entry = dictionary.find([*units, *shared])
             if not entry or not entry.is_office:
                 doubt = None if substance.is_exact else "no code of its own is known for this drug"
-                entry = Entry(substance.code, False, doubt=doubt)
+                entry = Entry(substance.code, doubt=doubt)
             piece = replace(_settled(units, entry, shared), link="and" if number else link)
             yield replace(piece, drug=substance.name, doubt=None if cue else BARE_SUBSTANCE)
         if scan.others and not scan.named and not scan.cues:
@@ -178,12 +176,9 @@ class Poisons:
                 continue
             for number, (units, substance) in enumerate(scan.named):
                 category = self._relations.result("disorder", substance.code)
-                entry = Entry(f"{category}.{digit}", False) if category else None
-                own = (
-                    _settled(scan.piece.units, entry)
-                    if scan.use and len(scan.named) == 1
-                    else _settled(units, entry, [head])
-                )
+                entry = Entry(f"{category}.{digit}") if category else None
+                is_alone = scan.use and len(scan.named) == 1
+                own = _settled(scan.piece.units, entry) if is_alone else _settled(units, entry, [head])
                 piece = replace(own, doubt=None if entry else "a medicine's use is no cause")
                 yield piece if number else replace(piece, link=scan.piece.link, lead=scan.piece.lead)
 
@@ -191,7 +186,7 @@ class Poisons:
 def _of_unnamed_drugs(scan: _Scan) -> Piece:
     """As in "polysubstance overdose"."""
     is_whole = scan.cues and scan.is_of_drugs and not (scan.piece.entry or scan.others or scan.intents)
-    return replace(scan.piece, entry=Entry(_UNNAMED.code, False), is_settled=True) if is_whole else scan.piece
+    return replace(scan.piece, entry=Entry(_UNNAMED.code), is_settled=True) if is_whole else scan.piece
 
 
 def _sharing_use(run: list[_Scan], piece: Piece) -> list[_Scan]:

@@ -14,7 +14,6 @@ _LINKS = ("and", "with", "causing", "negation")  # a closing "due to" only says 
 class RunOns:
     def __init__(self, wording: Wording, code_lines: Callable[[Sequence[str]], list[list[Finding]]]) -> None:
         self._wording, self._code_lines = wording, code_lines
-        self._qualities = wording.term_set("neutral", "hedges", "past", "weak")
         self._shape = lru_cache(maxsize=1 << 14)(self._shape_of)
 
     def doubts(self, lines: Sequence[TextLine]) -> Iterator[str]:
@@ -36,4 +35,4 @@ class RunOns:
     def _shape_of(self, text: str) -> tuple[str, bool]:
         """The role of its last word, and whether it only names a quality."""
         units = self._wording.units(text)
-        return (units[-1].role, self._qualities.issuperset(terms_of(units))) if terms_of(units) else ("", False)
+        return (units[-1].role, self._wording.idle.issuperset(terms_of(units))) if terms_of(units) else ("", False)

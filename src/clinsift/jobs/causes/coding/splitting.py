@@ -23,22 +23,19 @@ class Splitter:
         self._provisional = wording.term_set("provisional")
         self._test_results = {wording.stems(word) for word in wording.lists["test_result"]}
         self._or = {wording.stems(word) for word in wording.lists["or"]}
-        self._idle = wording.term_set("neutral", "hedges", "past", "weak")
+        self._idle = wording.idle
         self._modifiers = self._sites | self._idle | wording.term_set("qualifiers")
         self._empty = wording.term_set("filler") | self._idle
         self._spread, self._towards = wording.term_set("spread"), {wording.stems(w) for w in wording.lists["towards"]}
         self._metastasis = replace(wording.units(wording.lists["metastasis"][0])[0], end=0)  # stands nowhere
         self._cancer = replace(wording.units(wording.lists["cancer"][0])[0], end=0)
-        self._intents: dict[Terms, Entry] = {
-            (term,): Entry(code, False) for term, code in wording.coded_terms("intents").items()
-        }
-        self._intent_terms = frozenset(wording.coded_terms("intents"))
+        self._intents = {term: Entry(code) for term, code in wording.coded_terms("intents").items()}
         self._sets = built_in_relations().sets
 
     def split(self, units: list[Unit]) -> list[Piece]:
         pieces = chunks(units)
         for piece in pieces:
-            piece.entry = self._dictionary.find(piece.units) or self._intents.get(piece.terms)
+            piece.entry = self._dictionary.find(piece.units) or self._intent(piece.terms)
         pieces = self._poisons.named(pieces, self._dictionary)
         if len(pieces) > 1:
             pieces = list(self._joined(self._with_shared_heads(self._with_origins(pieces))))
@@ -63,6 +60,12 @@ class Splitter:
         is_primary = first is not None and first.code in self._sets["primary_cancer"]
         return is_primary and any(self._metastasis.terms[0] in piece.terms for piece in pieces[1:])
 
+    def _intent(self, terms: Terms) -> Entry | None:
+        return self._intents.get(terms[0]) if len(terms) == 1 else None
+
+    def _has_site(self, piece: Piece) -> bool:
+        return not self._sites.isdisjoint(piece.terms)
+
     def _is_only(self, terms: Terms, allowed: frozenset[str]) -> bool:
         """A letter beside a number is a stage or a level, whereas letters alone may be an abbreviation."""
         has_number = any(term[0].isdigit() for term in terms)
@@ -74,7 +77,7 @@ class Splitter:
     def _with_origins(self, pieces: list[Piece]) -> list[Piece]:
         """The bare site in "metastases to the lung from the breast" is that of the primary cancer."""
         for at, piece in enumerate(pieces[1:], 1):
-            if piece.link == "due_to" and self.is_fragment(piece) and not self._sites.isdisjoint(piece.terms):
+            if piece.link == "due_to" and self.is_fragment(piece) and self._has_site(piece):
                 before = {term for other in pieces[max(at - _MOST_JOINED, 0) : at] for term in other.terms}
                 if before & {*self._spread, *self._metastasis.terms}:
                     entry = self._dictionary.find([*piece.units, self._cancer])
@@ -87,23 +90,22 @@ class Splitter:
             piece, after = pieces[at : at + 2]
             if after.drug is not None or not (after.link == "and" or (after.link == MARK and after.shared)):
                 continue
-            if not piece.entry and (
-                lent := self._lent(piece, after, [after.shared] if after.shared else (), is_after=True)
-            ):
-                pieces[at] = lent
-            elif not after.entry and piece.entry and not piece.is_settled and self._sites.isdisjoint(after.terms):
-                pieces[at + 1] = self._lent(after, piece, (), is_after=False) or after
+            if not piece.entry:
+                pieces[at] = self._lent(piece, after, after.shared, is_after=True)
+            elif not after.entry and not piece.is_settled and not self._has_site(after):
+                pieces[at + 1] = self._lent(after, piece, (), is_after=False)
         return pieces
 
-    def _lent(self, piece: Piece, lender: Piece, heads: Sequence[Sequence[Unit]], *, is_after: bool) -> Piece | None:
+    def _lent(self, piece: Piece, lender: Piece, shared: Sequence[Unit], *, is_after: bool) -> Piece:
         """Try the longest head first, unless the dictionary has the two pieces together."""
         units, pair = lender.units, [piece, lender] if is_after else [lender, piece]
         if piece.is_settled or len(units) > _MOST_UNITS_CUT or self._dictionary.as_written(run_units(pair)):
-            return None
-        for head in heads or [units[cut:] if is_after else units[:-cut] for cut in range(1, len(units))]:
+            return piece
+        heads = (units[cut:] if is_after else units[:-cut] for cut in range(1, len(units)))
+        for head in [shared] if shared else heads:
             if terms_of(head) and (entry := self._dictionary.find([*piece.units, *head])):
                 return replace(piece, shared=head, entry=entry, is_settled=True)
-        return None
+        return piece
 
     def _joined(self, pieces: list[Piece]) -> Iterator[Piece]:
         first = 0
@@ -133,9 +135,7 @@ class Splitter:
         """Dropping idle words must not lose a condition of its own, nor a list its other sites."""
         listed = [piece for piece in run[1:] if piece.link == "and" or any(unit.sign == "," for unit in piece.lead)]
         if entry.code in self._sets["injury"]:
-            return not self._sites.isdisjoint(run[0].terms) and any(
-                not self._sites.isdisjoint(own.terms) for own in listed
-            )
+            return self._has_site(run[0]) and any(map(self._has_site, listed))
         return any(piece.entry and piece.entry != entry and self._is_only(piece.terms, self._idle) for piece in run)
 
     def _before_test_result(self, piece: Piece) -> Piece:
@@ -153,7 +153,7 @@ class Splitter:
         """Part causes that have no separator between them."""
         if piece.is_settled or len(piece.units) > _MOST_UNITS_CUT or len(piece.units) < 2:
             return [piece]
-        if not self._intent_terms.isdisjoint(piece.terms) and (parts := self._cut_intent(piece)):
+        if parts := self._cut_intent(piece):
             return parts
         if piece.entry or self._is_known(piece.terms):
             return [piece]
@@ -162,7 +162,7 @@ class Splitter:
     def _cut_intent(self, piece: Piece) -> list[Piece]:
         """ "Accidental heroin overdose" is a poisoning and its external cause."""
         for at, unit in enumerate(piece.units):
-            if intent := self._intents.get(unit.terms):
+            if intent := self._intent(unit.terms):
                 rest = piece.units[:at] + piece.units[at + 1 :]
                 entry = self._dictionary.find(rest)
                 is_harm = entry and not piece.entry and "S" <= entry.code < "Y"
@@ -179,11 +179,8 @@ class Splitter:
                 break
             is_marked = before[-1].stems in self._towards or not self._spread.isdisjoint(before[-1].terms)
             if is_marked and not self._spread.isdisjoint(terms_of(before)) and (entry := self._dictionary.find(before)):
-                secondary = [self._metastasis, *after]
-                return [
-                    replace(piece, units=before, entry=entry),
-                    Piece(secondary, entry=self._dictionary.find(secondary)),
-                ]
+                sites = [self._metastasis, *after]
+                return [replace(piece, units=before, entry=entry), Piece(sites, entry=self._dictionary.find(sites))]
         return []
 
     def _cut_modifiers(self, piece: Piece) -> list[Piece]:
@@ -196,10 +193,8 @@ class Splitter:
         own, other = self._dictionary.find([first, *head]), self._dictionary.find([second, *head])
         if not own or not other or own.code[:3] == other.code[:3]:
             return []
-        return [
-            replace(piece, units=[first], shared=head, entry=own, is_settled=True),
-            Piece([second, *head], "and", entry=other),
-        ]
+        sharing = replace(piece, units=[first], shared=head, entry=own, is_settled=True)
+        return [sharing, Piece([second, *head], "and", entry=other)]
 
     def _cut_run(self, piece: Piece) -> list[Piece]:
         units = piece.units
@@ -236,24 +231,19 @@ class Splitter:
         return replace(first, units=units, entry=self._dictionary.find([*first.shared, *units]))
 
     def _head_for(self, piece: Piece, before: Piece | None, after: Piece | None, is_listed: bool) -> Sequence[Unit]:
-        if self._sites.isdisjoint(piece.terms):
+        if not self._has_site(piece):
             return ()
+        is_in_list = piece.link in (MARK, "and")
         lends_back = after and after.link in (MARK, "and") and after.terms[0] in self._sites
-        if (
-            after
-            and lends_back
-            and (not before or piece.link not in (MARK, "and") or (after.link, piece.link) == ("and", MARK))
-        ):
+        if after and lends_back and (not (before and is_in_list) or (piece.link, after.link) == (MARK, "and")):
             return self._head(after)
-        if before and piece.link in (MARK, "and") and self._lends_on(before, is_listed):
-            return self._head(before)
-        return self._head(after) if after and lends_back and not before else ()
+        return self._head(before) if before and is_in_list and self._lends_on(before, is_listed) else ()
 
     def _lends_on(self, piece: Piece, is_listed: bool) -> bool:
         """After a mere comma a site usually narrows the condition, but it adds to an injury or a metastasis."""
         is_injury = bool(piece.entry and piece.entry.code in self._sets["injury"])
         has_many = is_listed or is_injury or bool(piece.shared) or self._metastasis.terms[0] in piece.terms
-        return has_many and not self._sites.isdisjoint(piece.terms)
+        return has_many and self._has_site(piece)
 
     def _head(self, piece: Piece) -> Sequence[Unit]:
         return piece.shared or [unit for unit in piece.units if unit.terms and not self._sites.issuperset(unit.terms)]

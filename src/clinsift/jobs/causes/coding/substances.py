@@ -7,13 +7,13 @@ from typing import NamedTuple
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.coding.spelling import Speller
 from clinsift.jobs.causes.coding.wording import Wording
+from clinsift.jobs.causes.external import UNNAMED_DRUG
 from clinsift.jobs.causes.relations import DATA
 from clinsift.lang import get_language
 from clinsift.terms.built_in import built_in_terms, english_names
 from clinsift.text.language import Language
 
 AS_WRITTEN = ""  # the name of a substance that we know only by its family
-_OTHER_DRUG = "T50.9"
 _NO_POISONS = ("infusion fluid", "medical gas", "nutrition", "vaccine")
 
 
@@ -85,7 +85,7 @@ def _substance(name: str, drug_class: str | None = None) -> Substance:
     by_name, by_class = _codes()
     name = "heroin" if name == "diamorphine" else name
     code = by_name.get(name) or by_class.get(drug_class or "")
-    return Substance(name, code or _OTHER_DRUG, code is not None)
+    return Substance(name, code or UNNAMED_DRUG, code is not None)
 
 
 @cache

@@ -1,16 +1,17 @@
 """How certifiers write: turning text into terms, whatever its case, accents, endings and abbreviations."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress, pairwise
 from operator import ne
 
+from clinsift.jobs.causes.fields import without_accents
 from clinsift.text.characters import visible, with_line_breaks
 from clinsift.text.language import Language
 from clinsift.text.phrases import PhraseTable
+from clinsift.text.resources import ResourceError
 from clinsift.text.tokens import Tokens, tokenize
 from clinsift.text.wrapping import NARROWEST
 
@@ -52,6 +53,8 @@ class Unit:
 def word_lists(language: Language) -> dict[str, list[str]]:
     """Read a language's lists. Each synonym is kept as `variant>word`."""
     lists = language.resources.lists("causes/words.tsv", _LISTS, "|")
+    if empty := [name for name in ("poisoning", "metastasis", "cancer") if not lists[name]]:
+        raise ResourceError(f"{language.folder}/causes/words.tsv: needs a word in the list {empty[0]}.")
     rows = language.resources.rows("causes/synonyms.tsv")
     return lists | {"synonyms": [f"{variant}>{word}" for word, variants in rows for variant in variants.split("|")]}
 
@@ -71,12 +74,16 @@ class Wording:
         for role in _ROLES:
             for phrase in lists[role]:
                 stems = self.stems(phrase)
-                self._add(
-                    stems, STOP if role == "aside" else role, {"negation": _WITHOUT, "denial": stems}.get(role, ())
-                )
+                terms = {"negation": _WITHOUT, "denial": stems}.get(role, ())
+                self._add(stems, STOP if role == "aside" else role, terms)
         for variant, _, word in (synonym.partition(">") for synonym in lists["synonyms"]):
             meaning = (self.stem(part) for part in word.split() if part not in lists[STOP] or len(part) == 1)
             self._add(self.stems(variant) or (variant,), WORD, tuple(meaning))
+
+    @cached_property
+    def idle(self) -> frozenset[str]:
+        """The terms that seldom bear on a category."""
+        return self.term_set("neutral", "hedges", "past", "weak")
 
     def stems(self, text: str) -> Terms:
         return tuple([self.stem(norm) for norm in tokenize(text).norms if norm[0].isalnum()])
@@ -154,8 +161,7 @@ class Wording:
         self.known_stems.update(stems)
 
     def _folded(self, word: str) -> str:
-        if not word.isascii():
-            word = "".join(part for part in unicodedata.normalize("NFKD", word) if not unicodedata.combining(part))
+        word = without_accents(word)
         for old, new in self._spellings:
             word = word.replace(old, new)
         return word

@@ -85,24 +85,20 @@ def _with_code(line: str, causes: list[Finding], code: Finding, *, is_negated: b
     """A code beside words of its own category is one cause with them, as in "Pneumonia (J18.9)"."""
     (span,) = code.spans
     beside = [own for own in causes if own.source != WRITTEN and _is_beside(line, own, span)]
-    meant = (
-        code._replace(code=code.alternatives[0].code, score=1.0, alternatives=(), review=())
-        if code.alternatives
-        else code
-    )
+    mended = code.alternatives[0].code if code.alternatives else None
+    meant = code._replace(code=mended, score=1.0, alternatives=(), review=()) if mended else code
     if same := next((own for own in beside if own.code and own.code[:3] == (meant.code or "")[:3]), None):
         whole = Span(min(*same.spans, span).start, max(*same.spans, span).end)
         return [meant._replace(spans=(whole,), drug=same.drug) if own is same else own for own in causes]
     if code.code and (beside or is_negated):
         doubt = "the code may be denied" if is_negated else "the code and the words beside it differ"
-        code = code._replace(review=(*code.review, doubt))
+        code = code.doubted(doubt)
     return [*causes, code]
 
 
 def _is_code_among_words(written: str) -> bool:
-    return "." in written or (
-        written[0].isupper() and bool(icd.who_code(written)) and not _OTHER_THINGS.fullmatch(written)
-    )
+    is_known = written[0].isupper() and icd.who_code(written) is not None
+    return "." in written or (is_known and not _OTHER_THINGS.fullmatch(written))
 
 
 def _tidied(match: re.Match[str]) -> str:
@@ -126,6 +122,5 @@ def _finding(match: re.Match[str]) -> Finding:
 
 def _is_beside(line: str, finding: Finding, span: Span) -> bool:
     end, start = finding.spans[-1].end, finding.spans[0].start
-    return bool(
-        _BESIDE.fullmatch(line, end, span.start) if end <= span.start else _BESIDE.fullmatch(line, span.end, start)
-    )
+    gap = (end, span.start) if end <= span.start else (span.end, start)
+    return bool(_BESIDE.fullmatch(line, *gap))

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from clinsift.core import Annotated
 from clinsift.io.exports.fhir.elements import LOINC, TERMINOLOGY, Element, Source, concept, review_notes
 from clinsift.jobs.causes.certificate import lines_of
 from clinsift.jobs.causes.labels import PART_I, PART_II
-from clinsift.jobs.causes.records import CodedCertificate
+from clinsift.jobs.causes.records import Coded
 
 _ICD10 = "http://hl7.org/fhir/sid/icd-10"
 _COMPONENTS = "http://hl7.org/fhir/us/vrdr/CodeSystem/vrdr-component-cs"
@@ -19,7 +18,7 @@ _REVIEWED_UNDERLYING = concept(LOINC, "80359-3", "Underlying cause of death, man
 _PART_II_NUMBER = 6  # on the entity axis, where lines below e share its number
 
 
-def cause_resources(result: Annotated[CodedCertificate], source: Source) -> Iterator[Element]:
+def cause_resources(result: Coded, source: Source) -> Iterator[Element]:
     record, positions = result.records[0], Counter[int]()
     for written, line in zip(lines_of(result.document), record.lines, strict=True):
         number = None if line.line == PART_II else PART_I.index(line.line) + 1

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from clinsift.core import Annotated, Span
+from clinsift.core import Span
 from clinsift.io.exports.omop.athena import UNMAPPED, Concepts
 from clinsift.io.exports.omop.cdm import DEATH, Row
 from clinsift.io.exports.omop.folder import Omop
 from clinsift.io.exports.omop.note_nlp import doubt, terms
-from clinsift.jobs.causes.records import CodedCertificate
+from clinsift.jobs.causes.records import Coded
 
 _DEATH_CERTIFICATE = ("Type Concept", "OMOP4976888")
 
 
-def cause_rows(result: Annotated[CodedCertificate], concepts: Concepts) -> Iterator[Row]:
+def cause_rows(result: Coded, concepts: Concepts) -> Iterator[Row]:
     record = result.records[0]
     for line in record.lines:
         for cause in line.causes:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from clinsift.core import Annotated, Failure, InputError
+from clinsift.core import Failure, InputError
 from clinsift.io.files.markup import plain_text
 from clinsift.io.files.table_file import read_sound_table
 from clinsift.io.files.tables import Columns, Record
@@ -20,6 +20,7 @@ from clinsift.jobs.causes.certificate import age_of, lines_of, sex_of
 from clinsift.jobs.causes.formats.columns import CERTIFICATE_COLUMNS, FIRST_LINE, PERSON_ROLES
 from clinsift.jobs.causes.formats.entry import Entry, EntryLine, Item
 from clinsift.jobs.causes.labels import PART_I, PART_II
+from clinsift.jobs.causes.records import Coded
 
 ALIGNED = (
     *("DocID", "YearCoded", "Gender", "Age", "LocationOfDeath", "LineID", "RawText", "IntType", "IntValue"),
@@ -143,11 +144,11 @@ class _Companion:
             yield values
 
 
-def write(results: Iterable[Annotated[Any]], header: Sequence[str], stream: TextIO) -> None:
+def write(results: Iterable[Coded], header: Sequence[str], stream: TextIO) -> None:
     write_csv(header, (row for result in results for row in _answer_rows(result, header)), stream, ";")
 
 
-def _answer_rows(annotated: Annotated[Any], header: Sequence[str]) -> Iterator[list[str]]:
+def _answer_rows(annotated: Coded, header: Sequence[str]) -> Iterator[list[str]]:
     """A row for each code, and one for a line without any. Codes lose their dot, as in the task."""
     document, meta = annotated.document, annotated.document.meta
     age, numbers = age_of(document), meta.get("line_ids", "").split()

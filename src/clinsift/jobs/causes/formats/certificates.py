@@ -9,7 +9,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, cast
 
-from clinsift.core import MAX_DOCUMENT_CHARACTERS, Annotated, Document, Failure, InputError
+from clinsift.core import MAX_DOCUMENT_CHARACTERS, Document, Failure
 from clinsift.io.files.json_lines import LONE_SURROGATE, JsonObject
 from clinsift.io.files.markup import plain_text
 from clinsift.io.files.tables import HEADER_ROWS, OTHER, Record, label_text
@@ -30,20 +30,17 @@ from clinsift.jobs.causes.formats.columns import (
 )
 from clinsift.jobs.causes.formats.entry import Entry, EntryLine
 from clinsift.jobs.causes.formats.other_columns import from_other_columns, is_class
+from clinsift.jobs.causes.formats.rows import LINE_ROLES, with_doubts
 from clinsift.jobs.causes.labels import PART_I, PART_II
+from clinsift.jobs.causes.records import Coded
 
-_TOTAL = re.compile(r"\W*(?:(?:grand |sub-?|sous-)?tota(?:l|ls|ux)(?: général)?|итого|всего)[\W\d]*", re.IGNORECASE)
 _WORD, _CODED = re.compile(r"[^\W\d]{2}"), re.compile(r"[A-Za-z]\d\d")
-_LINE_COLUMN = re.compile(rf"{OTHER}(?:cause[ _]?)?(?:line|ligne|part|partie|position|строка|часть)", re.IGNORECASE)
-_LABEL = re.compile(r"\s*(?:[I1]?[ .(]*[a-eабвг]|II|[I1-6])[.)]?\s*", re.IGNORECASE)
 _CODE_SEPARATOR = re.compile(r"[\s,;|]+")
 
-_SPLIT = "this row and one beside it may be one certificate: give each certificate one row"
 _MOST_NAMED = 200
-_LINE_ROLES = (*PART_I, *PART_II_ROLES)
 _META_ROLES = (*PERSON_ROLES, *BOX_ROLES, "lang")
 
-Certificate = Document | Annotated[Any]
+Certificate = Document | Coded
 Timed = tuple[str, str]  # a line and its interval
 
 
@@ -68,12 +65,11 @@ class Reader(SourceReader[Certificate]):
             items = cepidc.read(records, source.path, self.encoding, self.gold)
             yield from (item.finished(self.gold) if isinstance(item, Entry) else item for item in items)
             return
-        for number, ((place, values, fault), is_split) in enumerate(_with_splits(records), 1):
-            if source.format == "xlsx" and any(values.get(role, "") is None for role in _LINE_ROLES):
+        for number, ((place, values, fault), doubt) in enumerate(with_doubts(records), 1):
+            if source.format == "xlsx" and any(values.get(role, "") is None for role in LINE_ROLES):
                 fault = fault or "one of its lines is an error or a formula without a value. Fill it in."
-            if "id" in values and not any(label_text(values.get(role)) for role in ("id", *_LINE_ROLES)):
+            if "id" in values and not any(label_text(values.get(role)) for role in ("id", *LINE_ROLES)):
                 fault = fault or "has neither an id nor a cause. Remove the row, or fill it in."
-            doubt = _as_mere_line(values) or (_SPLIT if is_split else None)
             yield self._certificate(place, values, fault, f"{source.name}:{number}", doubt)
 
     def from_object(self, item: JsonObject, default_id: str) -> Certificate | Failure:
@@ -133,51 +129,6 @@ def _without_title(text: str) -> str:
             blanks = [" " * len(above) for above in lines[:at]]
             return "\n".join(blanks + lines[at:]) if labels == [FIRST_LINE] else text
     return text
-
-
-def _is_total(values: Mapping[str, str | None]) -> bool:
-    """A row that says "Total" and otherwise holds only numbers sums the table up."""
-    worded = [cell for cell in values.values() if isinstance(cell, str) and any(map(str.isalpha, cell))]
-    return bool(worded) and all(map(_TOTAL.fullmatch, worded))
-
-
-def _with_splits(records: Iterator[Record]) -> Iterator[tuple[Record, bool]]:
-    """Yield each row but the totals, and whether it and a neighbour may be one certificate."""
-    above, is_sequel = None, False
-    try:
-        for row in (row for row in records if not _is_total(row.values)):
-            if above:
-                was_sequel, is_sequel = is_sequel, _goes_on(above.values, row.values)
-                yield above, was_sequel or is_sequel
-            above = row
-    except InputError:  # the file breaks off, after a row that is sound
-        yield from [(above, is_sequel)] if above else ()
-        raise
-    yield from [(above, is_sequel)] if above else ()
-
-
-def _goes_on(above: Mapping[str, str | None], row: Mapping[str, str | None]) -> bool:
-    """Whether a row has other causes under the same id, or has causes and leaves out the person of the row above."""
-    lines, lines_above = ([label_text(own.get(role)) for role in _LINE_ROLES if role in own] for own in (row, above))
-    if not any(lines):
-        return False
-    if id := label_text(row.get("id")):
-        return id == label_text(above.get("id")) and lines != lines_above
-    if label_text(above.get("id")):
-        return not any(label_text(row.get(role)) for role in PERSON_ROLES)
-    boxes = (cell for role, cell in row.items() if role not in _LINE_ROLES and not role.startswith(INTERVAL))
-    return all(label_text(above.get(role)) for role in ("age", "sex")) and not any(map(label_text, boxes))
-
-
-def _as_mere_line(values: Mapping[str, str | None]) -> str | None:
-    """A table may give each line a row, with its label beside it, or with the person only on the first row."""
-    person = [values[role] for role in ("id", "age", "sex") if role in values]
-    is_labelled = any(_LINE_COLUMN.fullmatch(role) and _LABEL.fullmatch(cell or "") for role, cell in values.items())
-    if is_labelled and sum(role in values for role in _LINE_ROLES) == 1:
-        return "the row may be just one line: give each certificate one row, with the columns Ia to Id and II"
-    if "id" in values and len(person) > 1 and not any(map(label_text, person)):
-        return "the row names no person, so it may belong to the certificate above"
-    return None
 
 
 def entry_of(id: str, place: str, values: Mapping[str, Any]) -> Entry:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from clinsift.core import InputError
 from clinsift.io.files.tables import OTHER, Columns, heading_key
-from clinsift.jobs.causes.labels import PART_I, PART_II
+from clinsift.jobs.causes.labels import LINE_OF_LETTER, PART_I, PART_II
 
 FIRST_LINE = PART_I[0]
 PERSON_ROLES = ("age", "sex", "patient", "date")
@@ -68,7 +68,7 @@ _INTERVAL = re.compile("(?:approx(?:imate)?)?(?:interval+e?|duration|durée|onse
 _CAUSE_LIKE = re.compile(r"cause|^cod\d|condition|antecedent|dueto|причин")
 _NOT_A_CAUSE = re.compile("code|icd|cim|title|rule|chapter|group|categ|count|код|мкб")
 _SMALL_L = re.compile(r"\s*((?i:partie|part|line|ligne)[ _]?)?(ll|lI|Il|l)([ ._(]*[a-eA-E]?[).:\s]*)")
-_LINE_OF = dict(zip("abcdeабвг1234", PART_I[:5] + PART_I[:4] * 2, strict=True))
+_LINE_OF = LINE_OF_LETTER | dict(zip("1234", PART_I, strict=False))
 
 
 class CertificateColumns(Columns):
@@ -101,9 +101,8 @@ class CertificateColumns(Columns):
         if doubled := [role for role in (*PART_I[1:], *PART_II_ROLES) if len(found.get(role, ())) > 1]:
             line = doubled[0].partition(".")[0]
             names = ", ".join(str(header[position]) for position in found[doubled[0]])
-            raise InputError(
-                f"{place}: has too many columns for line {line} ({names}). Join them, or rename all but one."
-            )
+            advice = "Join them, or rename all but one."
+            raise InputError(f"{place}: has too many columns for line {line} ({names}). {advice}")
         positions = super().locate(header, place)
         return positions if "line_id" in positions else positions | other_columns(header, positions.values())
 

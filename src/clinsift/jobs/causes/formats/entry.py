@@ -1,11 +1,11 @@
 """A certificate as it stands in a file, whatever the layout."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clinsift.core import Annotated, Document, Failure
 from clinsift.jobs.causes.certificate import certificate, interval_key
-from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying
+from clinsift.jobs.causes.records import Cause, Coded, CodedCertificate, Line, Underlying
 
 
 class EntryLine(NamedTuple):
@@ -24,7 +24,7 @@ class Entry:
     underlying: str | None
     has_codes: bool
 
-    def finished(self, as_gold: bool) -> Document | Annotated[Any] | Failure:
+    def finished(self, as_gold: bool) -> Document | Coded | Failure:
         intervals = {interval_key(at): line.interval for at, line in enumerate(self.lines) if line.interval}
         document = certificate(self.id, [(line.label, line.text) for line in self.lines], self.meta | intervals)
         if not as_gold:

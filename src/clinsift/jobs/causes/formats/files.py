@@ -14,6 +14,7 @@ from clinsift.jobs.causes.formats import cepidc
 from clinsift.jobs.causes.formats.certificates import Reader
 from clinsift.jobs.causes.formats.columns import BOX_ROLES, CERTIFICATE_COLUMNS, PERSON_ROLES
 from clinsift.jobs.causes.labels import PART_I, PART_II
+from clinsift.jobs.causes.records import Coded
 
 GOLD_FORMATS = ("jsonl", "cepidc")
 
@@ -32,7 +33,7 @@ def read_documents(
 
 def read_gold(
     sources: Sequence[str | Path], *, format: str | None = None, encoding: str = DEFAULT_ENCODING
-) -> list[Annotated[Any]]:
+) -> list[Coded]:
     """Read coded certificates, with their codes as written. Any fault is an InputError."""
     reader, gold = Reader(CERTIFICATE_COLUMNS, format, encoding, gold=True), []
     for item in reader.read(sources):
@@ -44,7 +45,7 @@ def read_gold(
     return gold
 
 
-def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -> None:
+def write_gold(annotated: Iterable[Coded], target: Path, format: str) -> None:
     """Write coded certificates as JSONL or in the aligned CépiDC layout, which lacks the underlying cause."""
     if format not in GOLD_FORMATS:
         raise InputError(f"{format!r} is not a format for coded certificates. Choose from: {', '.join(GOLD_FORMATS)}.")
@@ -55,7 +56,7 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
             cepidc.write(annotated, cepidc.ALIGNED, stream)
 
 
-def _gold_json(annotated: Annotated[Any]) -> dict[str, Any]:
+def _gold_json(annotated: Coded) -> dict[str, Any]:
     document, record = annotated.document, annotated.records[0]
     texts: dict[str, list[str]] = {"part1": [], "part2": []}
     codes: dict[str, list[list[str]]] = {"part1": [], "part2": []}
@@ -67,8 +68,6 @@ def _gold_json(annotated: Annotated[Any]) -> dict[str, Any]:
         codes[part] += [[]] * blanks + [[cause.code for cause in line.causes if cause.code]]
         if part == "part1":
             intervals += [""] * blanks + [document.meta.get(interval_key(at), "")]
-    person: dict[str, Any] = {
-        key: document.meta[key] for key in ("lang", *PERSON_ROLES, *BOX_ROLES) if key in document.meta
-    }
-    person |= {"intervals": intervals} if any(intervals) else {}
+    boxes = {key: document.meta[key] for key in ("lang", *PERSON_ROLES, *BOX_ROLES) if key in document.meta}
+    person = boxes | ({"intervals": intervals} if any(intervals) else {})
     return {"id": document.id, **person, **texts, "codes": codes, "underlying": record.underlying.code}

@@ -16,24 +16,10 @@ from clinsift.terms.term import Term, TermList
 
 EVERY_LANGUAGE = "*"
 
+_TEXT_HEADINGS = "text DiagnosisText phrase phrases term diagnosis libellé texte текст диагноз".split()
+_CODE_HEADINGS = "code Icd1 ICD10 icd cim10 код мкб10".split()
 _DICTIONARY = Columns(
-    {
-        "text": (
-            "text",
-            "DiagnosisText",
-            "phrase",
-            "phrases",
-            "term",
-            "diagnosis",
-            "libellé",
-            "texte",
-            "текст",
-            "диагноз",
-        ),
-        "code": ("code", "Icd1", "ICD10", "icd", "cim10", "код", "мкб10"),
-    },
-    ("text", "code"),
-    "Head the columns text and code.",
+    {"text": tuple(_TEXT_HEADINGS), "code": tuple(_CODE_HEADINGS)}, ("text", "code"), "Head the columns text and code."
 )
 _TABLES = Columns(
     {"code": ("code", "effect"), "other": ("other", "cause"), "relation": ("relation",), "result": ("result",)},

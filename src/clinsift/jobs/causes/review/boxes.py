@@ -4,6 +4,7 @@ from collections import Counter
 
 from clinsift.core import Document, InputError
 from clinsift.jobs.causes.certificate import certificate, interval_key, lines_of
+from clinsift.jobs.causes.external import INTENTS
 from clinsift.jobs.causes.labels import PART_I, PART_II, is_title, labels_of
 from clinsift.review.fields import choices_of
 from clinsift.review.findings import Input, Values
@@ -16,13 +17,7 @@ BOXES = (
 PERSON = (
     Input("age", "Age", "text", ""),
     Input("sex", "Sex", "text", "", choices_of(("female", "male"))),
-    Input(
-        "manner",
-        "Manner of death",
-        "text",
-        "",
-        choices_of(("natural", "accident", "suicide", "homicide", "undetermined", "pending")),
-    ),
+    Input("manner", "Manner of death", "text", "", choices_of(("natural", *INTENTS, "pending"))),
     Input("injury", "How the injury occurred", "text", "", folded=True),
     Input("pregnancy", "Pregnancy", "text", "", choices_of(("no", "within 42 days", "43 days to 1 year")), folded=True),
 )

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from clinsift.core import Document, InputError
 from clinsift.jobs.causes import icd
-from clinsift.jobs.causes.certificate import age_of, sex_of
-from clinsift.jobs.causes.context import conflict_with_person
+from clinsift.jobs.causes.context import conflicts
 from clinsift.jobs.causes.external import main_injury
 from clinsift.jobs.causes.extractor import Extractor
 from clinsift.jobs.causes.records import Step, Underlying
@@ -49,11 +48,6 @@ def assignable(written: str) -> str | None:
         cause = f"{code} needs its fourth character" if code else "WHO ICD-10 has no such code"
         raise InputError(f"{cause}. Choose one from the list.")
     return code
-
-
-def conflicts(code: str | None, document: Document, relations: Relations) -> tuple[str, ...]:
-    conflict = code and conflict_with_person(code, age_of(document), sex_of(document), relations)
-    return (conflict,) if conflict else ()
 
 
 def objections(code: str | None, document: Document, relations: Relations) -> Iterator[str]:

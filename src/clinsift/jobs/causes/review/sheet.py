@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from clinsift.core import Annotated, Document, InputError, Mention, Span
+from clinsift.core import Document, InputError, Mention, Span
 from clinsift.jobs.causes import icd
 from clinsift.jobs.causes.certificate import lines_of, manner_of
+from clinsift.jobs.causes.context import conflicts
 from clinsift.jobs.causes.extractor import Extractor
-from clinsift.jobs.causes.records import Cause, CodedCertificate, Line, Underlying
+from clinsift.jobs.causes.records import Cause, Coded, Line, Underlying
 from clinsift.jobs.causes.review import choosing
 from clinsift.jobs.causes.review.boxes import BOXES, PERSON, line_inputs, spread, with_lines
 from clinsift.jobs.causes.review.choosing import CHOSEN, CONFIRMED, decided, decision_on
@@ -29,8 +30,6 @@ from clinsift.review.findings import (
     overlap,
 )
 from clinsift.review.presentation import PATIENT, Download, Presentation
-
-Result = Annotated[CodedCertificate]
 
 CAUSE = Editor(Cause, ("text", "code", "score", "alternatives", "title", "mention", "needs_review", "review"))
 
@@ -60,7 +59,7 @@ class CauseSheet:
         spread=spread,
     )
 
-    def __init__(self, result: Result, extractors: Extractors) -> None:
+    def __init__(self, result: Coded, extractors: Extractors) -> None:
         self._result, self._extractors, self._record = result, extractors, result.records[0]
         self._document, self._lines = result.document, lines_of(result.document)
         self._causes = [
@@ -106,17 +105,16 @@ class CauseSheet:
         groups = Group(""), Group("Selection", trace), Group("The certificate")
         return Layout(("Condition", "Code", "Title"), groups, choices, margin)
 
-    def accept(self, finding: int) -> Result:
+    def accept(self, finding: int) -> Coded:
         underlying, (of_underlying, of_boxes) = self._record.underlying, self._doubts
         if finding < len(self._causes):
-            return self._with(
-                self._replacing(finding, self._causes[finding].cause), underlying, of_underlying + of_boxes
-            )
+            causes = self._replacing(finding, self._causes[finding].cause)
+            return self._with(causes, underlying, of_underlying + of_boxes)
         if finding == len(self._causes):
             return self._with(self._causes, decided(underlying, decision_on(underlying) or CONFIRMED), of_boxes)
         return self._with(self._causes, underlying, of_underlying)
 
-    def edit(self, finding: int, changed: Values) -> Result:
+    def edit(self, finding: int, changed: Values) -> Coded:
         if finding > len(self._causes):
             boxes = {own.name: changed[own.name].strip() for own in PERSON if own.name in changed}
             return self.described(with_details(self._document, boxes), changed)
@@ -126,15 +124,15 @@ class CauseSheet:
         if "code" in changed:
             code = choosing.assignable(changed["code"])
             cause = replace(cause, code=code, title=icd.titles()[code] if code else None, alternatives=(), drug=None)
-            doubts = choosing.conflicts(code, self._document, self._extractor.relations)
+            doubts = conflicts(code, self._document, self._extractor.relations)
         return self._selected_again(self._replacing(finding, CAUSE.edited(cause, changed), doubts), self)
 
-    def delete(self, finding: int) -> Result:
+    def delete(self, finding: int) -> Coded:
         if finding >= len(self._causes):
             raise InputError("This cannot be deleted. Edit it instead.")
         return self._selected_again(self._causes[:finding] + self._causes[finding + 1 :], self)
 
-    def mark(self, span: Span, label: str, owner: str | None) -> Result:
+    def mark(self, span: Span, label: str, owner: str | None) -> Coded:
         """The words become one cause, in place of those that they overlap."""
         bounds = [Span(line.start, line.start + len(line.text)) for line in self._lines]
         lines = (at for at, own in enumerate(bounds) if own.start <= span.start and span.end <= own.end)
@@ -150,7 +148,7 @@ class CauseSheet:
         causes = sorted([*kept, _Placed(line, cause, mention)], key=lambda placed: placed.mention.start)
         return self._selected_again(causes, self)
 
-    def unmark(self, finding: int, mention: int) -> Result:
+    def unmark(self, finding: int, mention: int) -> Coded:
         return self.delete(finding)
 
     def search(self, query: str) -> Sequence[Choice]:
@@ -159,7 +157,7 @@ class CauseSheet:
     def details(self) -> list[Input]:
         return line_inputs(self._document)
 
-    def described(self, document: Document, changed: Values) -> Result:
+    def described(self, document: Document, changed: Values) -> Coded:
         """The certificate is coded anew, but a reviewer's work on a line stands while its words do."""
         if changed.keys() <= {"id", "patient", "date"}:
             return replace(self._result, document=document)
@@ -175,7 +173,8 @@ class CauseSheet:
     @cached_property
     def _box_doubts(self) -> set[str]:
         """The doubts that the boxes give whatever the causes, such as an age that cannot be read."""
-        return set(self._extractor.select(self._document, [])[1]) - set(self._extractor.select(Document("", ""), [])[1])
+        select = self._extractor.select
+        return set(select(self._document, self._lines, [])[1]) - set(select(Document("", ""), [], [])[1])
 
     @cached_property
     def _doubts(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -223,12 +222,9 @@ class CauseSheet:
         shift, relations = new.start - self._lines[old].start, self._extractor.relations
         recoded = [f"with the new details, the line is read as {', '.join(now._codes_on(line))}"] * is_recoded
         for _, cause, mention in self._on(old):
-            before, after = (choosing.conflicts(cause.code, own._document, relations) for own in (self, now))
-            doubts = (
-                *(why for why in cause.review if why not in before or why in after),
-                *(set(after) - set(before)),
-                *recoded,
-            )
+            before, after = (conflicts(cause.code, own._document, relations) for own in (self, now))
+            standing = (why for why in cause.review if why not in before or why in after)
+            doubts = (*standing, *(set(after) - set(before)), *recoded)
             spans = tuple(Span(start + shift, end + shift) for start, end in mention.spans)
             yield _Placed(line, replace(cause, needs_review=bool(doubts), review=doubts), replace(mention, spans=spans))
 
@@ -247,9 +243,9 @@ class CauseSheet:
             same = [own for own in before if own.spans[0].start == offset]
             like = [own for own in same if own.code == cause.code] or same or before[-1:]
             rows += [(number, like[0].level if like else 0, cause.code)] if cause.code else []
-        return self._extractor.select(self._document, rows)
+        return self._extractor.select(self._document, self._lines, rows)
 
-    def _chosen(self, changed: Values) -> Result:
+    def _chosen(self, changed: Values) -> Coded:
         relations, underlying = self._extractor.relations, self._record.underlying
         if "code" in changed:
             code, mentioned = choosing.assignable(changed["code"]), _codes(self._causes)
@@ -262,7 +258,7 @@ class CauseSheet:
         objections = choosing.objections(underlying.code, self._document, relations)
         return self._with(self._causes, underlying, (*objections, *self._doubts[1]))
 
-    def _selected_again(self, causes: list[_Placed], earlier: "CauseSheet") -> Result:
+    def _selected_again(self, causes: list[_Placed], earlier: "CauseSheet") -> Coded:
         """Run the rules on the new codes. They never silently overrule a person, nor repeat a doubt that is settled."""
         (selected, doubts), settled = self._select(causes), earlier._record.underlying
         decision, (by_rules, raised) = decision_on(settled), earlier._select(earlier._causes)
@@ -281,7 +277,7 @@ class CauseSheet:
 
     def _still_chosen(
         self, causes: list[_Placed], selected: Underlying, earlier: "CauseSheet", doubts: Sequence[str]
-    ) -> Result:
+    ) -> Coded:
         """A chosen code stands, while its reason, its injury and the objections to it follow the certificate."""
         settled, relations = earlier._record.underlying, self._extractor.relations
         kept = choosing.chosen(settled.code, selected, _codes(causes), relations)
@@ -294,7 +290,7 @@ class CauseSheet:
     def _doubts_of(self, causes: Sequence[_Placed]) -> list[str]:
         return [f"{self._lines[line].label}: {doubt}" for line, cause, _ in causes for doubt in cause.review]
 
-    def _with(self, causes: Sequence[_Placed], underlying: Underlying, doubts: Sequence[str]) -> Result:
+    def _with(self, causes: Sequence[_Placed], underlying: Underlying, doubts: Sequence[str]) -> Coded:
         lines = tuple(
             Line(
                 line.label, tuple(replace(own.cause, mention=at) for at, own in enumerate(causes) if own.line == number)

@@ -1,16 +1,15 @@
 """A certificate beside its codes and the rules that selected the underlying cause."""
 
-from clinsift.core import Annotated
 from clinsift.io.report.highlights import Mark, highlighted_stretches
 from clinsift.io.report.page import Card, plain_card
 from clinsift.jobs.causes.certificate import lines_of
-from clinsift.jobs.causes.records import Cause, CodedCertificate
+from clinsift.jobs.causes.records import Cause, Coded
 from clinsift.jobs.causes.views.table import certificate_table
 
 KEY = {"cause": "cause", "cause chosen": "underlying cause", "doubt": "needs review"}
 
 
-def certificate_card(result: Annotated[CodedCertificate]) -> Card:
+def certificate_card(result: Coded) -> Card:
     if not result.records:
         return plain_card(result, certificate_table)
     record, marks = result.records[0], []

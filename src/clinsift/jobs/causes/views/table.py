@@ -22,10 +22,10 @@ COLUMNS: dict[str, type] = {
 
 
 def certificate_table(results: Results) -> Table:
-    return Table("Certificates", list(COLUMNS.items()), (tuple(row.values()) for row in flat_rows(results)))
+    return Table("Certificates", list(COLUMNS.items()), (tuple(row.values()) for row in _rows(results)))
 
 
-def flat_rows(results: Results) -> Iterator[dict[str, Any]]:
+def _rows(results: Results) -> Iterator[dict[str, object]]:
     """Every row has all the COLUMNS, in order. A cause that got no code shows as `?`."""
     for result in results:
         row: dict[str, Any] = dict.fromkeys(COLUMNS)

@@ -7,12 +7,11 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from clinsift.core import Annotated
 from clinsift.io.results import Results
 from clinsift.io.writing.doubts import doubts_of
 from clinsift.io.writing.terminal import print_results
 from clinsift.io.writing.text import printable
-from clinsift.jobs.causes.records import CodedCertificate
+from clinsift.jobs.causes.records import Coded, CodedCertificate
 from clinsift.jobs.causes.views.report import other_codes
 
 _WIDEST = 120
@@ -22,7 +21,7 @@ def write_table(results: Results, stream: TextIO) -> None:
     print_results(results, stream, _WIDEST, _show)
 
 
-def _show(result: Annotated[CodedCertificate], width: int) -> Iterator[Table | Text]:
+def _show(result: Coded, width: int) -> Iterator[Table | Text]:
     record = result.records[0]
     if any(line.causes for line in record.lines):
         yield _table(record, width)

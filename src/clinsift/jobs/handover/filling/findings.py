@@ -54,9 +54,8 @@ def tasks(patient: Sorted) -> Iterator[Task]:
         review = holding({CORRECTED: CORRECTED in entry.review, SOMEONE_ELSE: is_others})
         if entry.value.casefold() not in seen or review:
             seen.add(entry.value.casefold())
-            yield Task(
-                entry.value, *timing_of(said, first, stop), *said.quoted(first, stop), bool(review), tuple(review)
-            )
+            when, condition = timing_of(said, first, stop)
+            yield Task(entry.value, when, condition, *said.quoted(first, stop), bool(review), tuple(review))
 
 
 def timing_of(said: Transcript, first: int, stop: int) -> tuple[str | None, str | None]:

@@ -99,7 +99,7 @@ def _entries(said: Transcript, first: int, result: Annotated[MedicationEvent]) -
         entry = _medicine(said, offset, drug, event)
         if entry.first >= entry.stop:
             continue
-        known = (*(one for one in others if one.label == "reason"), *event.status_cues)
+        known: list[Mention | Cue] = [*(one for one in others if one.label == "reason"), *event.status_cues]
         entry.accounts_for = {at for one in known for at in range(*_words(said, offset, one))}
         yield entry
         is_dosed = any(one.label in ("dose", "frequency") for one in others)

@@ -77,8 +77,11 @@ def write_gold(annotated: Iterable[Annotated[Any]], target: Path, format: str) -
     if format == "crfpp":
         tokens.write_crfpp(annotated, target)
     else:
-        mentions = (Annotated(item.document, item.mentions, job="handover") for item in annotated)
-        GoldFiles().write_gold(mentions, target, format)
+        GoldFiles().write_gold(map(_without_forms, annotated), target, format)
+
+
+def _without_forms(item: Annotated[Any]) -> Annotated[Any]:
+    return Annotated(item.document, item.mentions, job="handover")
 
 
 def _check_gold_format(format: str) -> None:

@@ -80,7 +80,7 @@ class NameReader:
                 stop = self.run_from(at, anchored=False)
                 is_introduced = "admitted>" in said.concepts[stop : stop + 3] or self._closes(stop, firmly=True)
                 is_placed = stop > at and said.says(at, "given") and said.opens_phrase(stop, "lying")
-                is_subject = said.marks[at] == STOP and self._has_predicate(stop)
+                is_subject = (said.marks[at] == STOP or said.says(at - 1, "in_turn")) and self._has_predicate(stop)
                 if is_placed or (stop > at + 1 and (is_subject or is_introduced)):
                     yield at
 
