@@ -38,3 +38,9 @@ def test_a_list_that_the_causes_job_needs_is_asked_for_by_name(tmp_path):
     table.write_text("".join(row for row in rows if not row.startswith("cancer\t")), encoding="utf-8")
     with pytest.raises(clinsift.ClinsiftError, match="needs a word in the list cancer"):
         clinsift.load("causes", lang=Language("fr", folder))
+
+
+def test_the_word_vectors_of_the_handover_job_are_asked_for_by_name(tmp_path):
+    folder = shutil.copytree(get_language("en").folder, tmp_path / "en", ignore=shutil.ignore_patterns("vectors.zip"))
+    with pytest.raises(clinsift.ClinsiftError, match=r"vectors\.zip: is missing"):
+        clinsift.load("handover", lang=Language("en", folder))

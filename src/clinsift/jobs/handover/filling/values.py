@@ -38,13 +38,14 @@ def trimmed(said: Transcript, clause: Clause) -> Clause:
     first, stop = clause.first, clause.stop
     while first < stop - 1 and said.says(first, "openers") and not said.says(first, "now"):
         first += 1
-    while stop > first + 1 and said.runs_on(stop) and _leads_on(said, stop - 1):
+    while stop > first + 1 and _leads_on(said, stop - 1):
         stop -= 1
     return clause._replace(first=first, stop=stop)
 
 
 def _leads_on(said: Transcript, at: int) -> bool:
-    return said.says(at, "empty") and said.says(at, "unfinished")
+    is_continued = said.runs_on(at + 1) or said.says(at + 1, "titles")  # a line may wrap in "under Dr Lee"
+    return is_continued and said.says(at, "empty") and said.says(at, "unfinished")
 
 
 def _past_lead(said: Transcript, clause: Clause) -> int:

@@ -13,6 +13,7 @@ from clinsift.learn.chain import Floats, Indices, softmax
 from clinsift.learn.emissions import Sequences
 from clinsift.learn.features.tokens import Columns
 from clinsift.text.language import Language
+from clinsift.text.resources import ResourceError
 
 VECTOR_FILE = "vectors.zip"
 DIMENSIONS = 80
@@ -43,7 +44,10 @@ class Encoder:
     """`fingerprint` changes with the word vectors, on which stored weights depend."""
 
     def __init__(self, language: Language, concepts: Sequence[str]) -> None:
-        parts = unpack_model((language.folder / "handover" / VECTOR_FILE).read_bytes())[1]
+        file = language.folder / "handover" / VECTOR_FILE
+        if not file.is_file():
+            raise ResourceError(f"{file}: is missing. Copy it from the English folder.")
+        parts = unpack_model(file.read_bytes())[1]
         words = checked_strings(parts, "words.json")
         vectors = checked_array(parts, "vectors.npy", np.int8, (len(words), DIMENSIONS))
         self._vectors = np.pad(vectors, ((0, 1), (0, 0))) * np.float32(2 / VECTOR_SCALE)
