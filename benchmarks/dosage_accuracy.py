@@ -7,13 +7,10 @@ The parts are: real further generated
 
 import argparse
 import csv
-import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from math import isclose
 from pathlib import Path
-from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
@@ -21,31 +18,10 @@ import corpora
 import generate_orders
 
 import clinsift
-from clinsift.core import Annotated
-from clinsift.jobs.medications.records import DRUG, MedicationEvent
+from clinsift.jobs.medications.evaluation import compared_doses, found_drugs
 
 ORDERS, SEED = 10_000, 2024
 DAYS = {"min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}
-
-
-def spelt_alike(doses: Iterable[str]) -> tuple[str, ...]:
-    """The labels write "1.0 iU" for our "1 [iU]", and a dose that two steps share only once."""
-    return tuple(dict.fromkeys(re.sub(r"[\[\]]|\.0+\b", "", dose) for dose in doses if dose))
-
-
-def doses_of(event: MedicationEvent, labelled: tuple[str, ...]) -> tuple[str, ...]:
-    doses = spelt_alike(str(step.dose) for step in event.dosage if step.dose)
-    is_implied = all(re.fullmatch(r"[\d.-]+(/[\d.-]+)+", dose) for dose in labelled)  # "250/50" implies its unit
-    return tuple(dose.partition(" ")[0] for dose in doses) if is_implied else doses
-
-
-def labelled_events(gold: Annotated[Any], result: Annotated[Any]) -> Iterator[tuple[tuple[str, ...], MedicationEvent]]:
-    """Each labelled drug that was found, with the doses of its label."""
-    found = [(result.mentions[at], event) for event in result.records for at in event.mentions]
-    for drug in (mention for mention in gold.mentions if mention.label == DRUG):
-        events = (event for own, event in found if own.label == DRUG and own.start < drug.end and drug.start < own.end)
-        if event := next(events, None):
-            yield spelt_alike(drug.attributes.get("doses", "").split(";")), event
 
 
 def real(data: Path, split: str) -> None:
@@ -54,8 +30,8 @@ def real(data: Path, split: str) -> None:
         results = clinsift.load("medications", lang=lang).extract_many([note.document for note in notes])
         read, sure, flags = 0, Counter[str](), Counter[tuple[str, ...]]()
         for gold, result in zip(notes, results, strict=True):
-            for labelled, event in labelled_events(gold, result):
-                doses = doses_of(event, labelled)
+            for drug, event in found_drugs(gold, result):
+                labelled, doses = compared_doses(drug.attributes.get("doses", ""), event)
                 read += bool(doses)
                 flags[event.review] += bool(doses and event.review)
                 if not event.needs_review and doses:
@@ -75,8 +51,8 @@ def further(data: Path) -> None:
     for result in clinsift.load("medications").extract_many([documents[own] for own in dict(labels.keys())]):
         for event in (event for event in result.records if not event.needs_review):
             row = labels.get((result.document.id, result.mentions[event.mentions[0]].start))
-            labelled = spelt_alike(row["doses"].strip("-").split(";")) if row else ()
-            if row and (doses := doses_of(event, labelled)):
+            labelled, doses = compared_doses(row["doses"].strip("-") if row else "", event)
+            if row and doses:
                 frequency = event.dosage[0].frequency
                 rate = frequency and (frequency.times_max or frequency.times) / frequency.period / DAYS[frequency.unit]
                 wanted = row["per_day"].rpartition("-")[2].strip("?")
@@ -84,7 +60,7 @@ def further(data: Path) -> None:
                 for (name, is_same), label in zip(same.items(), (row["doses"], row["per_day"]), strict=True):
                     counts[f"{name} {'unclear' if label == '?' else 'same' if is_same else 'differs'}"] += 1
                 if not all(same.values()):
-                    print("   ", *row.values(), "read as", *doses, frequency)
+                    print("   ", *row.values(), "read as", doses, frequency)
     print("further:", dict(sorted(counts.items())))
 
 

@@ -1,7 +1,7 @@
 """The items on which medication results are scored."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -14,7 +14,6 @@ from clinsift.jobs.medications.gold import canonical, token_spans
 from clinsift.jobs.medications.records import DRUG, TAKING, MedicationEvent
 
 _BATCH = 64
-_DOSE_UNIT = re.compile(r"\[?iu\]?")
 
 
 def compare_documents(
@@ -109,19 +108,25 @@ def found_drugs(gold: Annotated[Any], result: Annotated[MedicationEvent]) -> Ite
 
 
 def _dose_checks(mention: Mention, record: MedicationEvent) -> Iterator[Check]:
-    labelled = _plain_numbers(mention.attributes.get("doses", ""))
-    doses = ";".join(str(step.dose) for step in record.dosage if step.dose)
-    volumes = ";".join(str(step.volume) for step in record.dosage if step.volume)
-    if volumes and labelled == volumes:
-        doses = volumes  # "5 mL" of a syrup is as right as the milligrams in it
-    if re.fullmatch(r"[\d./;-]+", labelled) and "/" in labelled:
-        doses = re.sub(" [mu]g", "", doses)  # a label leaves out the unit that "250/50" only implies
-    wanted, given = (_DOSE_UNIT.sub("iu", text.lower()) for text in (labelled, _plain_numbers(doses)))
+    wanted, given = compared_doses(mention.attributes.get("doses", ""), record)
     if wanted:
         yield Check("doses", mention.spans[0], wanted, given)
     if given and not record.needs_review:
         yield Check("unflagged doses", mention.spans[0], wanted, given)
 
 
-def _plain_numbers(text: str) -> str:
-    return re.sub(r"\d*\.\d+", lambda found: f"{float(found[0]):.6g}", text)
+def compared_doses(label: str, record: MedicationEvent) -> tuple[str, str]:
+    """A label's doses and a record's, spelt so that they are equal if they agree."""
+    labelled = _spelt(label.split(";"))
+    doses = _spelt(str(step.dose) for step in record.dosage if step.dose)
+    if labelled and labelled == _spelt(str(step.volume) for step in record.dosage if step.volume):
+        return labelled, labelled  # "5 mL" of a syrup is as right as the milligrams in it
+    if re.fullmatch(r"[\d./;-]+", labelled) and "/" in labelled:
+        return labelled, re.sub(" [mu]g", "", doses)  # a label leaves out the unit that "250/50" only implies
+    return labelled, doses
+
+
+def _spelt(doses: Iterable[str]) -> str:
+    """Labels write "1.0 iU" for our "1 [iU]", and a dose that two steps share only once."""
+    plain = (re.sub(r"\d*\.\d+", lambda found: f"{float(found[0]):.10g}", dose.lower()) for dose in doses)
+    return ";".join(dict.fromkeys(dose.replace("[iu]", "iu") for dose in plain))
