@@ -66,7 +66,7 @@ def test_a_worded_regimen_reads_back(model, lang, data):
     def one_of(choices):
         return data.draw(st.sampled_from(list(choices)))
 
-    wording, strength, days = WORDINGS[lang], one_of([0.25, 2.5, 5, 12.5, 40, 500]), one_of([5, 7, 14, 30])
+    wording, strength, days = WORDINGS[lang], one_of([0.25, 2.5, 5, 37.5, 40, 500]), one_of([5, 7, 14, 30])
     unit, count, schedule = (one_of(wording[part]) for part in ("units", "counts", "schedules"))
     text = wording["order"].format(
         strength=str(strength).replace(".", "," if lang == "ru" else "."),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clinsift.jobs.medications.dosage.lead_ins import has_labels, reach_of
+from clinsift.jobs.medications.dosage.lead_ins import labels_in, reach_of
 from clinsift.jobs.medications.dosage.order import Order
 from clinsift.jobs.medications.dosage.vocabulary import vocabulary_of
 from clinsift.jobs.medications.linking import Linked, Scene
@@ -22,23 +22,48 @@ def follow_orders(scene: Scene, linked: Linked) -> None:
     """
     for drug in scene.drugs:
         _follow_order(scene, linked, drug)
-        if has_labels(scene.note):
+        if labels_in(scene.note.kinds):
             _leave_lead_ins(scene, drug, linked[drug])
         _add_leading_count(scene, drug, linked[drug])
         linked[drug] = dict(sorted(linked[drug].items()))
-    for drug, added in reversed(list(pairwise(scene.drugs))):
-        if scene.note.tokens.norms[scene.spans[added].first - 1] == "+":
-            _share_schedule(scene, linked, drug, added)
+    for drug, following in reversed(list(pairwise(scene.drugs))):
+        if scene.sentences[drug] == scene.sentences[following]:
+            _leave_leading_amounts(scene, linked, drug, following)
+            _share_schedule(scene, linked, drug, following)
+
+
+def _gap_before(scene: Scene, position: int) -> list[str]:
+    return scene.note.tokens.norms[scene.spans[position - 1].stop : scene.spans[position].first]
+
+
+def _leading_amounts(scene: Scene, drug: int) -> range:
+    """The "5 mL of 1%" that stands straight before a name."""
+    first, links = drug, scene.note.language.words["part_links"]
+    while first and scene.spans[first - 1].label in ("dose", "route") and links.issuperset(_gap_before(scene, first)):
+        first -= 1
+    return range(first, drug)
+
+
+def _leave_leading_amounts(scene: Scene, linked: Linked, drug: int, following: int) -> None:
+    """In "A 2 mg, 5 mg of B" the second amount is not A's."""
+    leading = _leading_amounts(scene, following)
+    doses = [at for at in linked[following] if scene.spans[at].label == "dose"]
+    is_joined = not scene.note.language.words["clause_joints"].isdisjoint(_gap_before(scene, leading.start))
+    if is_joined and doses and all(at in leading for at in doses):
+        for at in doses:
+            linked[drug].pop(at, None)
 
 
 def _share_schedule(scene: Scene, linked: Linked, drug: int, added: int) -> None:
-    """In "A 8 mg + saline 200 mL IV daily" the schedule is A's too. After a drug that is no solvent, it may be."""
+    """In "A 8 mg in 200 mL of saline IV daily" the schedule is A's too. After "A + B", it may be."""
     spans, own = scene.spans, linked[drug]
-    labels = {spans[at].label for at in own}
-    is_adjacent = added - 1 in (drug, *own) and spans[added].first - spans[added - 1].stop <= 2
-    if "frequency" in labels or not is_adjacent or scene.sentences[drug] != scene.sentences[added]:
-        return
     is_solvent = scene.names[spans[added]].term.drug_class == "infusion fluid"
+    first = _leading_amounts(scene, added).start if is_solvent else added
+    gap = _gap_before(scene, first)
+    is_mixed = is_solvent and vocabulary_of(scene.note.language).words(gap).say("diluted", 1)
+    labels = {spans[at].label for at in own if at < first}
+    if "frequency" in labels or first - 1 not in (drug, *own) or len(gap) > 2 or not (is_mixed or gap[-1:] == ["+"]):
+        return
     schedule = {at: score for at, score in linked[added].items() if at > added and spans[at].label in _SHARED - labels}
     if is_solvent or any(spans[at].label == "frequency" for at in schedule):
         shared = {at: score if is_solvent else min(score, _DOUBTFUL) for at, score in schedule.items()}
@@ -79,7 +104,7 @@ def _following(scene: Scene, drug: int) -> Iterator[tuple[int, str, list[str]]]:
         span = scene.spans[position]
         if span.label == DRUG or scene.sentences[position] != scene.sentences[drug]:
             return
-        yield position, span.label, scene.note.tokens.norms[scene.spans[position - 1].stop : span.first]
+        yield position, span.label, _gap_before(scene, position)
 
 
 def _opens_clause(scene: Scene, gap: list[str]) -> bool:
@@ -99,8 +124,8 @@ def _take_from_earlier_drugs(scene: Scene, linked: Linked, drug: int, position: 
 
     Nor does it share in "A was replaced by B 10 mg daily", where the two are no list.
     """
-    label, words, norms = scene.spans[position].label, scene.note.language.words, scene.note.tokens.norms
-    gap = norms[scene.spans[drug - 1].stop : scene.spans[drug].first] if drug else []
+    label, words = scene.spans[position].label, scene.note.language.words
+    gap = _gap_before(scene, drug) if drug else []
     is_apart = any(word.isalpha() and word not in words["joiners"] for word in gap) and "(" not in gap
     for earlier in scene.drugs_near(drug):
         if earlier >= drug:
@@ -118,7 +143,7 @@ def _add_leading_count(scene: Scene, drug: int, own: dict[int, float]) -> None:
     if not doses or start == 0 or scene.sentences[start - 1] != scene.sentences[drug]:
         return
     count, norms = scene.spans[start - 1], note.tokens.norms
-    gap = norms[count.stop : scene.spans[start].first]
+    gap = _gap_before(scene, start)
     taken = not words["taking_verbs"].isdisjoint(norms[count.first - 1 : count.first])
     if taken and gap and words["part_links"].issuperset(gap) and _is_count(scene, start - 1):
         own[start - 1] = own[min(doses)] = _CERTAIN

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from clinsift.jobs.medications.dosage.asides import NUMBERED, asides
 from clinsift.jobs.medications.linking import Scene
 from clinsift.learn.features.pairs import TokenSpan
 
@@ -47,14 +46,7 @@ def link_doubts(scene: Scene, attributes: Mapping[int, float], chained: Set[int]
         for at, score in attributes.items()
         if score < _SURE_LINK and scene.spans[at].first not in chained
     ]
-    if any(part.label in ("dose", "frequency") and not _is_aside(scene, part) for part in weak):
+    if any(part.label in ("dose", "frequency") for part in weak):
         yield "a dose or frequency may belong to something else"
     unsure = (scene.spans[at].label for at, score in attributes.items() if score < _SURE_HISTORY)
     yield from (f"the {_HISTORY_NAMES[label]} may be wrong" for label in unsure if label in _HISTORY_NAMES)
-
-
-def _is_aside(scene: Scene, span: TokenSpan) -> bool:
-    """Whether the span is no part of the regimen: a maximum, a quantity supplied, a level or a date."""
-    note = scene.note
-    kinds = asides(note.language, note.tokens.norms[note.sentence_bounds(span.first)[0] : span.first])
-    return bool(kinds if span.label == "number" else kinds - {NUMBERED})

@@ -6,16 +6,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clinsift.jobs.medications.dosage import grammar
+from clinsift.jobs.medications.dosage.order import Order
 from clinsift.jobs.medications.dosage.phrase import Phrase, UnreadableError
 from clinsift.jobs.medications.dosage.types import Quantity
 from clinsift.jobs.medications.dosage.units import MILLILITRES
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.kinds import Kind
-from clinsift.terms.built_in import english_names
+from clinsift.learn.features.pairs import TokenSpan
 from clinsift.terms.strengths import implied_unit
 from clinsift.text.characters import SOFT_HYPHEN, visible
 
 _TWO_READINGS = "the number has more than one reading"
+_RANGE_OR_PAIR = "this may be a range or two strengths"
 _NO_UNIT = "?"
 _VOLUMES = ("mL", "L", "[tsp_us]")
 _DECIMAL_COMMA = re.compile(r"\d+,\d\d?")
@@ -38,19 +40,18 @@ class Amount(NamedTuple):
     doubt: str | None = None
 
 
-def read_amount(note: Note, first: int, stop: int, ingredients: tuple[str, ...]) -> Amount:
-    phrase = Phrase.of(note, first, stop)
-    amount = _amount(phrase, is_combination=len(ingredients) > 1)
-    if amount.quantity.components and not amount.quantity.unit:
-        names = [english_names(note.language).get(name, name) for name in ingredients]
-        amount = amount._replace(quantity=_with_implied_unit(amount.quantity, names))
-    if _is_cut_short(note, phrase, stop):
+def read_amount(order: Order, piece: TokenSpan) -> Amount:
+    note, phrase = order.note, order.phrase(piece)
+    is_in_units = set(phrase.values_of(Kind.UNIT)) == {"[iU]"}  # "20/10 units" of a mixed insulin are two doses
+    amount = _amount(phrase, is_combination=len(order.ingredients) > 1 and not is_in_units)
+    if amount.quantity.components:
+        amount = _as_made(amount, order.english_ingredients())
+    if (solvent := amount.quantity.per) and "+" in phrase.values:  # "A 8 mg + 200 mL B"
+        return Amount(solvent if piece.first < order.drug.first else replace(amount.quantity, per=None))
+    if _is_cut_short(note, phrase, piece.stop):
         return amount._replace(doubt="the unit could not be read in full")
-    if (
-        _ends_ratio(note, first)
-        or _is_loosely_grouped(note, first, stop)
-        or SOFT_HYPHEN in visible(note.tokens.text_of(first, stop))
-    ):
+    is_broken = SOFT_HYPHEN in visible(note.tokens.text_of(piece.first, piece.stop))
+    if is_broken or _ends_ratio(note, piece.first) or _is_loosely_grouped(note, piece.first, piece.stop):
         return amount._replace(doubt=_TWO_READINGS)
     return amount
 
@@ -71,9 +72,14 @@ def _ends_ratio(note: Note, first: int) -> bool:
     return first > 1 and is_ratio(Phrase.of(note, first - 2, first + 1)) and not note.tokens.gaps[first]
 
 
-def _with_implied_unit(quantity: Quantity, ingredients: list[str]) -> Quantity:
+def _as_made(amount: Amount, ingredients: list[str]) -> Amount:
+    """The strengths in which a combination is made give "30/500" its unit, and show "24-26 mg" to be no range."""
+    quantity = amount.quantity
     unit = implied_unit(ingredients, [part.value for part in quantity.components])
-    return replace(quantity, unit=unit, components=tuple(replace(part, unit=unit) for part in quantity.components))
+    if not unit or quantity.unit not in (None, unit) or any(part.unit != quantity.unit for part in quantity.components):
+        return amount
+    made = replace(quantity, unit=unit, components=tuple(replace(part, unit=unit) for part in quantity.components))
+    return amount._replace(quantity=made, doubt=None if amount.doubt == _RANGE_OR_PAIR else amount.doubt)
 
 
 def _is_loosely_grouped(note: Note, first: int, stop: int) -> bool:
@@ -146,7 +152,7 @@ def _combined(parts: list[Quantity], is_slashed: bool, is_combination: bool) -> 
         if not is_combination or low.unit in MILLILITRES:
             return Amount(span)
         if low.unit == high.unit and high.value <= 2 * low.value:
-            return Amount(replace(low, components=tuple(parts)), doubt="this may be a range or two strengths")
+            return Amount(replace(low, components=tuple(parts)), doubt=_RANGE_OR_PAIR)
     doubt = None if is_combination else "several amounts for one ingredient"
     return Amount(replace(low, components=tuple(parts)), doubt=doubt)
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from clinsift.jobs.medications.dosage.amounts import Amount
 from clinsift.jobs.medications.dosage.intake import intake_of
-from clinsift.jobs.medications.dosage.maximum import DOSES
 from clinsift.jobs.medications.dosage.steps import Step
 from clinsift.jobs.medications.dosage.times import MEALS, intakes
 from clinsift.jobs.medications.dosage.timing import DAILY, WEEK, Timing
 from clinsift.jobs.medications.dosage.types import Dosage, Frequency, Quantity
+from clinsift.jobs.medications.dosage.units import DOSES, is_rate, per_day, scaled
 from clinsift.jobs.medications.dosage.units import comparable as comparable
-from clinsift.jobs.medications.dosage.units import is_rate, per_day, scaled
 
 _MOST_INTAKES = 12
 
@@ -29,12 +27,7 @@ def to_dosage(steps: Sequence[Step], doubts: list[str]) -> tuple[Dosage, ...]:
         dosages.append(_with_maximum(dosage, step.most_per_day, doubts) if step.most_per_day else dosage)
         if step.whole_day:
             _check_whole_day(step.whole_day, dosages, doubts)
-    return tuple(dosage for dosage in dosages if dosage != _blank(dosage.sequence))
-
-
-@lru_cache(maxsize=16)
-def _blank(sequence: int) -> Dosage:
-    return Dosage(sequence=sequence)
+    return tuple(dosage for dosage in dosages if dosage != Dosage(sequence=dosage.sequence))
 
 
 def daily_total(dosage: Sequence[Dosage]) -> Quantity | None:
@@ -110,9 +103,8 @@ def _beside(earlier: Dosage, later: Dosage, is_added: bool, doubts: list[str]) -
     """Check a step against the one that runs beside it, and return the earlier as it then stands."""
     if later.as_needed and earlier.frequency and not earlier.as_needed:
         return earlier
-    are_apart = (earlier.when or earlier.weekdays or (is_added and earlier.frequency)) and (
-        later.when or later.weekdays
-    )
+    is_placed = earlier.when or earlier.weekdays or (is_added and earlier.frequency)
+    are_apart = is_placed and (later.when or later.weekdays)
     same_days = earlier.weekdays == later.weekdays or not set(earlier.weekdays).isdisjoint(later.weekdays)
     if not are_apart or (same_days and not (later.when and set(earlier.when).isdisjoint(later.when))):
         doubts.append("several doses are given")
@@ -142,9 +134,8 @@ def _frequency(timing: Timing, weekdays: tuple[str, ...], doubts: list[str]) -> 
 def _frequency_doubt(timing: Timing, frequency: Frequency, weekdays: tuple[str, ...]) -> str | None:
     """Check a frequency against the days and the times of day that are named."""
     least, most = per_day(frequency) or (None, None)
-    if weekdays and (frequency.unit != "d" or not least) and frequency.times not in (1, len(weekdays)):
-        return "the weekdays and the frequency do not agree"
-    if weekdays and frequency.unit not in ("wk", "mo") and (frequency.period, frequency.unit) != (1, "d"):
+    is_weekly = frequency.unit in ("wk", "mo") and frequency.times in (1, len(weekdays))
+    if weekdays and not is_weekly and (frequency.period, frequency.unit) != (1, "d"):
         return "the weekdays and the frequency do not agree"
     if least and frequency.unit == "d" and (most or least) > _MOST_INTAKES:
         return "the frequency is unlikely"

@@ -1,19 +1,16 @@
 """The words that show a number or a length of time to be no part of a regimen."""
 
-from collections.abc import Sequence
+import re
 
 from clinsift.jobs.medications.dosage import grammar
-from clinsift.jobs.medications.dosage.order import Order
+from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.vocabulary import Words, vocabulary_of
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
-from clinsift.text.language import Language
 
-# A word list each, with how many words its cue may stand before the number.
-LIMIT, SUPPLY, NUMBERED, MEASURED = "limit", "supply", "numbered", "not_medicine"
-_REACH = {LIMIT: 5, SUPPLY: 2, NUMBERED: 1, MEASURED: 2}
-
+BEFORE_TAKING = grammar.pattern('[ROUTE FORM] | "at"? frequency_part | range? "times"')
+_YEAR = re.compile(r"19[5-9][0-9]|20(?!00)[0-4][0-9]")
 _BEFORE_SUPPLY = (Kind.COLON, Kind.OF, Kind.TIMES, Kind.PLAIN)
 _PER_PERIODS = grammar.pattern('after(UNIT) ["/" "per"] DIGITS "to"? (period: PERIOD)')
 _NUMBERED_PERIOD = grammar.pattern('[PERIOD CYCLE] PLAIN? [DIGITS NUMBER] not_before(["to" "and"] DIGITS)')
@@ -21,30 +18,31 @@ _DATE = grammar.pattern('[PLAIN "at" "and"]* DIGITS [DIGITS DATE PLAIN "/" "to" 
 _DAY_AND_MONTH = grammar.pattern('slashed ("/" DIGITS)?')
 
 
-def asides(language: Language, lead: Sequence[str]) -> set[str]:
-    """Return what these words make of the number after them: "max 3 g", "dispense 30", "day 3", "level 12"."""
-    words = vocabulary_of(language).words(lead[-_REACH[LIMIT] - 1 :])
-    return {kind for kind, reach in _REACH.items() if words.say(kind, reach)}
-
-
 def is_limit(lead: Words) -> bool:
-    return lead.say(LIMIT, _REACH[LIMIT])
+    return lead.say("limit", NEAR + 1)
 
 
 def is_supply(order: Order, hit: TokenSpan, lead: Words) -> bool:
     """ "Dispense 30", "one refill", "30 day supply" and "weekly collection" are about the pharmacy."""
-    if lead.say(SUPPLY, 1) or (lead.say(SUPPLY, _REACH[SUPPLY]) and order.kind(hit.first - 1) in _BEFORE_SUPPLY):
+    is_led = lead.say("supply", 1) or (lead.say("supply", 2) and order.kind(hit.first - 1) in _BEFORE_SUPPLY)
+    if is_led and hit.first != order.drug.stop:
         return True
     return order.says("supplied", hit.stop) and order.kind(hit.stop + 1) not in (Kind.COLON, Kind.DIGITS)
 
 
 def is_label(order: Order, hit: TokenSpan, lead: Words) -> bool:
-    """Whether a bare number names or dates something: "day 3", "Rx 4471", "since 3/12"."""
+    """Whether a bare number names or dates something: "day 3", "Rx 4471", "since 3/12", "2018"."""
     kinds = order.note.kinds
-    if Kind.UNIT in kinds[hit.first : hit.stop] or hit.label in ("frequency", "duration"):
+    if (
+        Kind.UNIT in kinds[hit.first : hit.stop]
+        or hit.label in ("frequency", "duration")
+        or hit.first == order.drug.stop > 0
+    ):
         return False
+    if _YEAR.fullmatch(order.note.tokens.norms[hit.first]) and not BEFORE_TAKING.match(kinds, hit.stop):
+        return True
     is_date = _DAY_AND_MONTH.fullmatch(kinds, hit.first, hit.stop) and hit.label != "count"
-    return lead.say(NUMBERED, _REACH[NUMBERED]) or bool(is_date and lead.say("date_words", 1))
+    return lead.say("numbered", 1) or bool(is_date and lead.say("date_words", 1))
 
 
 def is_date(note: Note, span: TokenSpan) -> bool:
@@ -58,9 +56,13 @@ def is_date(note: Note, span: TokenSpan) -> bool:
 
 def is_about_something_else(order: Order, hit: TokenSpan, lead: Words) -> bool:
     """Whether the words around a hit that is not the drug's explain it."""
-    if is_supply(order, hit, lead) or is_label(order, hit, lead) or lead.say(MEASURED, _REACH[MEASURED]):
+    if is_supply(order, hit, lead) or is_label(order, hit, lead) or lead.say("not_medicine", 2):
         return True
-    if order.says("other_activities", hit.stop) or order.says(MEASURED, hit.stop):
+    if (
+        order.says("other_activities", hit.stop)
+        or order.says("not_medicine", hit.stop)
+        or counts_other_things(order, hit)
+    ):
         return True
     if hit.label == "duration":
         is_dated = is_wait(order, hit, lead) or lead.say("elapsed") or order.says("ago", hit.stop)
@@ -68,6 +70,22 @@ def is_about_something_else(order: Order, hit: TokenSpan, lead: Words) -> bool:
         may_be_ours |= order.kind(hit.stop) in (Kind.EVERY, Kind.COUNT_TIMES)  # "5 days every month"
         return is_dated or order.says("around_meals", hit.stop) or not may_be_ours
     return hit.label == "number" and order.kind(hit.stop) == Kind.CONDITION
+
+
+def counts_other_things(order: Order, hit: TokenSpan) -> bool:
+    """ "3 stools", "4 курса", "a 6-French sheath", "BP > 160" and "net negative 2 L"."""
+    units = order.phrase(hit).values_of(Kind.UNIT)
+    if hit.label in ("frequency", "duration") or units not in ([], ["L"]):
+        return False
+    if order.words(hit.first - 2, hit.first).say("measures") and order.kind(hit.first - 1) != Kind.AND:
+        return bool(units) or not (hit.first == order.drug.stop or BEFORE_TAKING.match(order.note.kinds, hit.stop))
+    counted = hit.stop + (order.kind(hit.stop) == Kind.RANGE)
+    return not units and (order.says("other_things", counted) or order.says("courses", counted))
+
+
+def is_before_unknown_word(order: Order, hit: TokenSpan) -> bool:
+    is_word = order.kind(hit.stop) == Kind.PLAIN and order.note.tokens.norms[hit.stop].isalpha()
+    return is_word and not (order.joins(hit.stop) or order.says("sig_words", hit.stop))
 
 
 def is_measured(note: Note, drug: TokenSpan) -> bool:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from clinsift.jobs.medications.dosage import grammar, lengths
+from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.dosage.doses import add_dose
-from clinsift.jobs.medications.dosage.draft import Draft
-from clinsift.jobs.medications.dosage.lengths import Length
-from clinsift.jobs.medications.dosage.maximum import DOSES
+from clinsift.jobs.medications.dosage.lengths import add_course, add_length
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.phrase import Phrase, UnreadableError
+from clinsift.jobs.medications.dosage.schedule import ONCE_OR_DAILY
 from clinsift.jobs.medications.dosage.sifting import set_aside
-from clinsift.jobs.medications.dosage.steps import Step
+from clinsift.jobs.medications.dosage.steps import Draft, Step
 from clinsift.jobs.medications.dosage.timing import NO_TIMING, Joint, Timing, read_timing
 from clinsift.jobs.medications.dosage.types import Quantity
+from clinsift.jobs.medications.dosage.units import DOSES
 from clinsift.jobs.medications.dosage.vocabulary import Words
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
@@ -20,7 +20,7 @@ from clinsift.learn.features.pairs import TokenSpan
 _MULTIPLIER = grammar.pattern('"times" DIGITS before([FREQUENCY DAILY PERIODIC COUNT_TIMES "every" WHEN "at"])')
 _SO_MANY = grammar.pattern('range "times"')
 _DOSES_PER_INTERVAL = grammar.pattern('range (doses: "times") "every"')
-_OPEN_COUNT = grammar.pattern('after(["times" COUNT_TIMES]) ["at" "/" "per"]')
+_BEFORE_PERIOD = grammar.pattern('after(["times" COUNT_TIMES]) ["at" "/" "per"] | after(DIGITS) PLAIN PERIOD')
 
 
 def build_steps(order: Order, pieces: Sequence[TokenSpan], position: int, timing: Timing = NO_TIMING) -> list[Step]:
@@ -38,15 +38,16 @@ def build_steps(order: Order, pieces: Sequence[TokenSpan], position: int, timing
 
 
 def _add(draft: Draft, piece: TokenSpan, lead: Words) -> None:
-    order = draft.order
     if piece.label in ("form", "route"):
         _add_manner(draft, piece, lead)
     elif piece.first < draft.read_to:
         draft.doubt("a frequency could not be read in full")
-    elif not set_aside(draft, piece := _as_uk_length(draft, piece, lead), lead):
-        {"duration": _add_length, "frequency": _add_frequency}.get(piece.label, add_dose)(draft, piece, lead)
-        if lead.say("alternating") and not order.words(order.drug.first - 2, order.drug.first).say("exceptions"):
+    elif set_aside(draft, piece := _as_uk_length(draft, piece, lead), lead):
+        draft.order.settled.update(range(piece.first, max(piece.stop, draft.read_to)))
+    else:
+        if lead.say("alternating") and not (draft.step.is_empty() and lead.say("exceptions")):
             draft.doubt("the dose varies from day to day")
+        {"duration": add_length, "frequency": _add_frequency}.get(piece.label, add_dose)(draft, piece, lead)
 
 
 def _add_manner(draft: Draft, piece: TokenSpan, lead: Words) -> None:
@@ -67,36 +68,6 @@ def _as_uk_length(draft: Draft, piece: TokenSpan, lead: Words) -> TokenSpan:
     return piece._replace(label="duration") if may_be and draft.order.phrase(piece).is_uk_length() else piece
 
 
-def _add_length(draft: Draft, piece: TokenSpan, lead: Words) -> None:
-    length = draft.order.phrase(piece).as_duration()
-    meaning = lengths.meaning_of(draft.order, piece, lead, length)
-    if meaning is Length.COURSE and draft.dose_starts and lengths.is_pause(draft.order, piece):
-        if draft.order.status != "held" or (draft.step.has_dose() and max(draft.dose_starts) > piece.first):
-            draft.doubt("the dose is interrupted by a break")
-    elif meaning is Length.COURSE:
-        _add_course(draft, length, lead)
-    elif meaning is Length.GIVEN_OVER:
-        draft.step.given_over = length
-    elif meaning is Length.UNCLEAR:
-        draft.doubt("a length of time was not read")
-    elif meaning is Length.WAIT and draft.is_changed:
-        draft.doubt("the change may come after a wait")
-
-
-def _add_course(draft: Draft, length: Quantity | None, lead: Words) -> None:
-    step = draft.open(lead, follows=True) if draft.step.duration and lead.say("next_step") else draft.step
-    if length == Quantity(1, DOSES):
-        step.timing = step.timing._replace(single=True)
-    if not length or length == Quantity(1, DOSES):
-        return
-    if not lengths.is_plausible(length):
-        draft.doubt("the length of the course is unlikely")
-    if step.duration in (None, length) or (step.duration and step.duration.unit == DOSES != length.unit):
-        step.duration = length
-    elif length.unit != DOSES:
-        draft.doubt("two lengths of time are given")
-
-
 def _add_frequency(draft: Draft, piece: TokenSpan, lead: Words) -> None:
     order = draft.order
     piece = _without_multiplier(draft, piece)
@@ -106,11 +77,14 @@ def _add_frequency(draft: Draft, piece: TokenSpan, lead: Words) -> None:
         if lead.say("shared_out", 1) and not most:
             _share_out(draft, least)
         else:
-            _add_course(draft, Quantity(least, DOSES, most), lead)
+            add_course(draft, Quantity(least, DOSES, most), lead)
         return
     _check_counted(draft, piece, phrase)
     said = read_timing(phrase)
     if said == NO_TIMING:
+        return
+    if said.weekdays and lead.say("stop_orders") and order.status == "current":  # "omit on Sundays"
+        draft.doubt("some days are excepted")
         return
     is_singled_out = piece.stop == order.drug.first or order.says("dose_nouns", piece.stop)
     if is_singled_out and said.when and not said.frequency and not draft.dose_starts:
@@ -126,13 +100,13 @@ def _apply_wording(order: Order, step: Step, piece: TokenSpan, lead: Words, said
     """Add what the words in and around a frequency tell beyond what it `said`."""
     timing, words = step.timing, order.words(piece.first, piece.stop)
     is_ceiling = lead.say("up_to", 1) and bool(said.frequency or said.times)
-    step.timing = timing._replace(
-        recurs=timing.recurs or words.say("recurring"), as_needed=timing.as_needed or is_ceiling
-    )
+    recurs = timing.recurs or words.say("recurring")
+    step.timing = timing._replace(recurs=recurs, as_needed=timing.as_needed or is_ceiling)
     step.is_a_day |= said.loose and order.phrase(piece).has(Kind.PERIOD)
     step.is_day_total |= said.loose and (words.say("day_totals") or _is_pumped(order, piece))
-    if said.when and not (step.timing.recurs or step.timing.frequency) and _names_occasion(order, piece):
-        order.doubts.append("it may be taken once, or each day")
+    names_occasion = said.when and order.words(piece.stop - 1, piece.stop + 2).say("one_occasion")
+    if names_occasion and not (step.timing.recurs or step.timing.frequency):  # "the night before the scan"
+        order.doubts.append(ONCE_OR_DAILY)
 
 
 def _share_out(draft: Draft, doses: float) -> None:
@@ -151,18 +125,10 @@ def _is_pumped(order: Order, piece: TokenSpan) -> bool:
     return any(order.says("continuous", at) and order.kind(at) != Kind.CONTINUED for at in clause)  # not "proton pump"
 
 
-def _names_occasion(order: Order, time: TokenSpan) -> bool:
-    """ "The night before the scan" comes only once."""
-    return order.words(time.stop - 1, time.stop + 2).say("one_occasion")
-
-
 def _check_counted(draft: Draft, piece: TokenSpan, phrase: Phrase) -> None:
     note = draft.order.note
-    if (
-        _OPEN_COUNT.match(note.kinds, piece.stop)
-        and "doses" not in phrase.values
-        and not note.hits_within(piece.stop, piece.stop + 2)
-    ):
+    is_cut_short = _BEFORE_PERIOD.match(note.kinds, piece.stop) and "doses" not in phrase.values
+    if is_cut_short and not note.hits_within(piece.stop, piece.stop + 2):
         raise UnreadableError  # a period follows, and we do not know it
     if (found := _DOSES_PER_INTERVAL.match(phrase.kinds)) and phrase.values[found.start("doses")] == "doses":
         draft.doubt("the doses may be one intake or the whole course")

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from clinsift.jobs.medications.dosage import asides
 from clinsift.jobs.medications.dosage.amounts import Amount, read_amount
-from clinsift.jobs.medications.dosage.draft import Draft
 from clinsift.jobs.medications.dosage.intake import MOST_UNITS_PER_INTAKE, rivals
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.phrase import Range, UnreadableError
-from clinsift.jobs.medications.dosage.steps import Step
+from clinsift.jobs.medications.dosage.steps import Draft, Step
+from clinsift.jobs.medications.dosage.tablets import strengths_of
 from clinsift.jobs.medications.dosage.timing import NO_TIMING
 from clinsift.jobs.medications.dosage.vocabulary import Words
 from clinsift.jobs.medications.reading.kinds import Kind
@@ -57,9 +57,8 @@ def _is_exception(step: Step, kinds: str, lead: Words) -> bool:
 
 
 def _is_followed_by(order: Order, piece: TokenSpan, meaning: str) -> bool:
-    return order.says(meaning, piece.stop) or (
-        order.says(meaning, piece.stop + 1) and order.kind(piece.stop) != Kind.AND
-    )
+    is_one_on = order.says(meaning, piece.stop + 1) and order.kind(piece.stop) != Kind.AND
+    return is_one_on or order.says(meaning, piece.stop)
 
 
 def _count(draft: Draft, piece: TokenSpan, lead: Words) -> Range | None:
@@ -75,14 +74,9 @@ def _count(draft: Draft, piece: TokenSpan, lead: Words) -> Range | None:
         return None
     if piece.label == "count":
         return count
-    following = order.note.tokens.norms[piece.stop : piece.stop + 1]
-    if (
-        order.kind(piece.stop) == Kind.PLAIN
-        and following[0].isalpha()
-        and not (order.joins(piece.stop) or order.says("sig_words", piece.stop))
-    ):
+    if asides.is_before_unknown_word(order, piece):
         draft.doubt("the word after a number was not read")
-    elif order.kind(piece.first - 1) == Kind.LEAD and draft.step.has_dose():
+    elif order.kind(piece.first - 1) in (Kind.LEAD, Kind.FOR) and draft.step.has_dose():
         draft.doubt("a number may be a count or a time of day")
     return count if _counts_units(draft, piece, count[1] or count[0], lead) else None
 
@@ -90,11 +84,8 @@ def _count(draft: Draft, piece: TokenSpan, lead: Words) -> Range | None:
 def _counts_units(draft: Draft, piece: TokenSpan, size: float, lead: Words) -> bool:
     """Whether a bare number counts tablets: "2 Tylenol", "5 mg tablets, six daily", but not "lisinopril 10"."""
     order, step = draft.order, draft.step
-    if (
-        lead.say("count_leads", 1)
-        and not step.count
-        and (size <= _MOST_BARE_UNITS or not (order.drug.stop or order.is_sig))
-    ):
+    is_typed = not (order.drug.stop or order.is_sig)
+    if lead.say("count_leads", 1) and not step.count and (size <= _MOST_BARE_UNITS or is_typed):
         return True
     if size > MOST_UNITS_PER_INTAKE:
         return False
@@ -106,7 +97,11 @@ def _counts_units(draft: Draft, piece: TokenSpan, size: float, lead: Words) -> b
             return _is_later_count(draft, size)
         return not any(amount.quantity.unit == "%" for amount in step.amounts)
     is_spelt = order.kind(piece.first) in (Kind.NUMBER, Kind.FRACTION, Kind.ARTICLE)
-    return order.is_sig or (size <= _MOST_BARE_UNITS and not is_later and (is_spelt or piece.stop <= order.drug.first))
+    is_no_strength = (
+        min(strengths_of(order).made, default=0) > 10 * size >= 10 and order.kind(piece.first - 1) != Kind.TIMES
+    )
+    is_count = is_spelt or is_no_strength or piece.stop <= order.drug.first
+    return order.is_sig or (size <= _MOST_BARE_UNITS and not is_later and is_count)
 
 
 def _is_later_count(draft: Draft, size: float) -> bool:
@@ -119,7 +114,7 @@ def _is_later_count(draft: Draft, size: float) -> bool:
 
 def _amount(draft: Draft, piece: TokenSpan) -> Amount:
     note = draft.order.note
-    amount = read_amount(note, piece.first, piece.stop, draft.order.ingredients)
+    amount = read_amount(draft.order, piece)
     if asides.is_per_hours(note, piece.stop):
         if note.tokens.norms[piece.stop + 1] == "24":
             return amount._replace(per_period="d")
@@ -155,7 +150,7 @@ def _starts_step(step: Step, lead: Words, amount: Amount | None, restates: bool)
         return True
     if not step.has_dose():
         return lead.say("adding", 1) and bool(step.routes or step.timing.frequency)
-    if lead.say("old_dose", 3) or lead.say("change") or lead.say("new_dose", 1):
+    if lead.say("old_dose", 3) or lead.say("present_dose", 2) or lead.say("change") or lead.say("new_dose", 1):
         return bool(step.amounts) or amount is None
     if amount is None:
         return step.count is not None or lead.say("adding", NEAR if step.is_scheduled() else 1)

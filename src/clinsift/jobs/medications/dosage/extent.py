@@ -8,6 +8,7 @@ from collections.abc import Sequence, Set
 from itertools import filterfalse
 
 from clinsift.jobs.medications.dosage import asides, grammar, leftovers
+from clinsift.jobs.medications.dosage.asides import BEFORE_TAKING
 from clinsift.jobs.medications.dosage.lead_ins import Reach
 from clinsift.jobs.medications.dosage.leftovers import DOSING, NUMBER_LEFT
 from clinsift.jobs.medications.dosage.maximum import IN_PERIOD
@@ -21,11 +22,10 @@ from clinsift.text.sentences import line_breaks
 # How many other words may stand between an order and something that it may still be about.
 _REACH = {"dose": 12, "count": 12, "frequency": 2, "duration": 1, "number": 0}
 _WORD_REACH, _LIMIT_REACH, _FAR = 2, 5, 1000
-BEFORE_TAKING = grammar.pattern('[ROUTE FORM] | "at"? frequency_part | range? "times"')
 _NOT_OWN = "a dose or frequency may belong to something else"
 _TIME_OF_NEXT = grammar.pattern('"and" time_of_day DRUG')
 _ADDED_TO = grammar.pattern('DRUG "at" (amount basis? "of"?)?')
-_AS_NEEDED_LABEL = grammar.pattern('AS_NEEDED ":"')
+_CONTENT_THEN_TIMING = grammar.pattern('"(" amount DRUG ")" frequency_part')  # "(65 mg iron) daily"
 
 
 class Extent:
@@ -38,7 +38,6 @@ class Extent:
         self._edge = 0  # the token after the order's last part so far
         self._gap = 0  # the words since then that have nothing to do with it
         self._is_shared = False  # the dosages of "A and B" may all follow B
-        self.chained: set[int] = set()  # the tokens of the pieces that the order reaches without a break
 
     def completed(self, pieces: list[TokenSpan]) -> list[TokenSpan]:
         """Return the pieces with those that the order runs on into, and report what is left over."""
@@ -51,11 +50,9 @@ class Extent:
         self._look_back(first, opening)
         stop = note.sentence_bounds(closing)[1] if self._runs_past(closing) else closing
         self._walk(first, last, min(stop, self._reach.stop))
-        found = [
-            part
-            for piece in self._reach.cut(sorted(self._parts.values()))
-            for part in ((piece,) if piece in pieces else split(self._order, piece))
-        ]
+        found = list[TokenSpan]()
+        for piece in self._reach.cut(sorted(self._parts.values())):
+            found += (piece,) if piece in pieces else split(self._order, piece)
         self._check_owner(found)
         if self._is_shared and self._order.words(last, closing).say("in_turn"):
             self._order.doubts.append(NUMBER_LEFT)
@@ -72,25 +69,28 @@ class Extent:
     def _is_anothers(self, token: int) -> bool:
         return token in self._claimed and token not in self._own
 
-    def _runs_past(self, closing: int) -> bool:
-        """Whether the next sentence gives the order's maximum, or the frequency that it lacks."""
-        note = self._note
-        if not self._parts or closing == len(note.kinds) or line_breaks(note.tokens.gaps[closing]) > 1:
+    def _is_abbreviated(self, part: TokenSpan) -> bool:
+        """Whether a stop follows that ends no sentence: "q.6. p.r.n.", "сусп. 200 мг"."""
+        tokens, following = self._note.tokens, part.stop + 1
+        if following >= len(tokens) or tokens.norms[part.stop] != "." or tokens.gaps[following] != " ":
             return False
+        word = tokens.words[following]
+        is_dotted = word.islower() and "." in tokens.norms[part.first : part.stop]
+        return is_dotted or (part.label in ("form", "route") and not word.istitle())
+
+    def _runs_past(self, closing: int) -> bool:
+        """Whether the next sentence goes on with the order, or gives its maximum or the frequency that it lacks."""
+        note, parts = self._note, self._parts
+        if not parts or closing == len(note.kinds) or line_breaks(note.tokens.gaps[closing]) > 1:
+            return False
+        if (last := parts[max(parts)]).stop + 1 == closing and self._is_abbreviated(last):
+            return True
         stop = note.sentence_bounds(closing)[1]
         if Kind.DRUG in note.kinds[closing:stop].partition(Kind.AND)[0]:
             return False
-        if asides.is_limit(self._order.words(closing, min(closing + NEAR, stop))):
-            return True
-        last = self._parts[max(self._parts)]
-        may_be_abbreviation = last.label in ("form", "route") and last.stop >= closing - 1
-        is_cut = (
-            may_be_abbreviation
-            and note.tokens.gaps[closing] == " "
-            and note.tokens.text_of(closing, closing + 1).isupper()
-        )
-        opens_with_timing = [hit.label for hit in note.hits_within(closing, closing + 1)] == ["frequency"]
-        return (is_cut or opens_with_timing) and all(part.label != "frequency" for part in self._parts.values())
+        is_untimed = all(part.label != "frequency" for part in parts.values())
+        is_timing = is_untimed and [hit.label for hit in note.hits_within(closing, closing + 1)] == ["frequency"]
+        return is_timing or asides.is_limit(self._order.words(closing, min(closing + NEAR, stop)))
 
     def _walk(self, at: int, last: int, stop: int) -> None:
         parts, hits = self._parts, {hit.first: hit for hit in self._note.hits_within(at, stop)}
@@ -101,8 +101,8 @@ class Extent:
             if hit and at not in parts and self._is_piece(hit):
                 parts[at] = hit._replace(label="dose") if hit.label == "number" else hit
             if at in parts or self._is_passed_over(at, hit):
-                self._gap, self._edge = 0, parts[at].stop if at in parts else at + 1
-                self.chained.update(range(at, self._edge) if is_unbroken else ())
+                self._gap, self._edge = 0, parts[at].stop + self._is_abbreviated(parts[at]) if at in parts else at + 1
+                self._order.settled.update(range(at, self._edge) if is_unbroken else ())
                 at = self._edge
             else:
                 self._gap += self._distance(at, hit, is_inside=at < last and self._edge > self._order.drug.stop)
@@ -114,9 +114,8 @@ class Extent:
         if label == "reason" and hit and hit.label == "number":  # "for a temperature over 38"
             return self._own.get(at - 1) == label and not BEFORE_TAKING.match(self._note.kinds, hit.stop)
         if label == "reason":
-            return (
-                hit.label not in DOSING if hit else not self._order.vocabulary.is_misspelt(self._note.tokens.words[at])
-            )
+            is_misspelt = self._order.vocabulary.is_misspelt
+            return hit.label not in DOSING if hit else not is_misspelt(self._note.tokens.words[at])
         return label is not None and label not in MENTIONS
 
     def _is_piece(self, hit: TokenSpan) -> bool:
@@ -147,7 +146,7 @@ class Extent:
             return _FAR
         if hit:
             return self._pass_hit(hit, is_inside)
-        if order.says("other_activities", at) or order.says("not_medicine", at):
+        if order.kind(at) != Kind.CONTINUED and (order.says("other_activities", at) or order.says("not_medicine", at)):
             return _FAR
         if self._parts and self._gap <= _WORD_REACH and (doubt := leftovers.doubt_of(order, at)):
             order.doubts.append(doubt)
@@ -159,7 +158,7 @@ class Extent:
         is_parted = self._gap or Kind.AND in kinds[self._edge : at] or order.words(self._edge, at).say("clause_joints")
         stop = min(self._note.sentence_bounds(at)[1], at + 2 * NEAR)
         ahead = range(at, at + len(kinds[at:stop].partition(Kind.DRUG)[0]))
-        names = [words[i] for i in ahead if kinds[i] == Kind.PLAIN and i in self._claimed and words[i].isalpha()]
+        names = [words[i] for i in ahead if kinds[i] == Kind.PLAIN and i in self._claimed and words[i] not in ",;:.()"]
         return bool(names) and (not is_parted or any(map(order.vocabulary.is_misspelt, names)))
 
     def _pass_drug(self, at: int) -> int:
@@ -173,7 +172,9 @@ class Extent:
         if hit.label not in DOSING:
             return _FAR if hit.label == "lab" else 0
         if asides.is_about_something_else(order, hit, order.words(self._edge, hit.first)):
-            return 0
+            return _FAR if asides.counts_other_things(order, hit) else 0
+        if order.phrase(hit).values == ("intakes",):  # "прием" alone says nothing
+            return 1
         if gap and (self._is_shared or asides.is_per_litre(order, hit)):
             return _FAR
         is_timing = hit.label in ("frequency", "duration")
@@ -184,9 +185,7 @@ class Extent:
     def _look_back(self, first: int, opening: int) -> None:
         """Check what stands just before the order: the "two" of "two of the 500 mg tablets"."""
         order, kinds, at = self._order, self._note.kinds, first - 1
-        is_led, label = first < order.drug.first, _AS_NEEDED_LABEL.search(kinds, max(opening, first - NEAR), first)
-        if label and label.end() == first and label.start() not in self._claimed and self._parts:
-            order.doubts.append(leftovers.TIMING_LEFT)
+        is_led = first < order.drug.first
         links = (Kind.CONTINUED, Kind.FORM, Kind.ROUTE, *[Kind.AND] * is_led)
         while at >= opening and (kinds[at] in links or order.says("part_links", at)):
             at -= 1
@@ -202,7 +201,10 @@ class Extent:
     def _check_owner(self, pieces: list[TokenSpan]) -> None:
         """In "aspirin and clopidogrel 75 mg" the amount cannot be read for both."""
         drug, kinds = self._order.drug, self._note.kinds
-        if any(map(self._times_next_drug, pieces)):
+        is_untimed = pieces and pieces[-1].label != "frequency"
+        if any(map(self._times_next_drug, pieces)) or (
+            is_untimed and _CONTENT_THEN_TIMING.match(kinds, pieces[-1].stop)
+        ):
             self._order.doubts.append(_NOT_OWN)
         for piece in (piece for piece in pieces if piece.label in ("dose", "count")):
             first, stop = min(piece.stop, drug.stop), max(piece.first, drug.first)
@@ -215,7 +217,7 @@ class Extent:
     def _times_next_drug(self, piece: TokenSpan) -> bool:
         """The evening of "A in the morning, in the evening B"."""
         found = _TIME_OF_NEXT.search(self._note.kinds, max(piece.first - 1, 0), piece.stop + 1)
-        if not found or piece.stop <= self._order.drug.first:
+        if not found or (piece.stop <= self._order.drug.first and found.start() < piece.first):
             return False
         return self._note.tokens.norms[found.start()] == "," and self._note.tokens.gaps[piece.stop] == " "
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from clinsift.jobs.medications.dosage import leftovers
-from clinsift.jobs.medications.dosage.extent import BEFORE_TAKING
+from clinsift.jobs.medications.dosage.asides import BEFORE_TAKING
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.pieces import MENTIONS, split
 from clinsift.jobs.medications.dosage.regimen import Regimen, regimen_of
@@ -62,12 +62,12 @@ def _reasons(order: Order) -> set[int]:
         is_for = kind == Kind.FOR and not note.has_hit("duration", at, at + NEAR)
         if is_for or order.says("reason_leads", at) or order.says("episode_leads", at):
             ahead = range(at, min(at + 1 + _LONGEST_REASON, len(note.kinds)))
-            tokens.update(
-                takewhile(
-                    lambda token: note.tokens.norms[token] not in ",.;" and not order.says("next_step", token), ahead
-                )
-            )
+            tokens.update(takewhile(lambda token: not _ends_reason(order, token), ahead))
     return tokens
+
+
+def _ends_reason(order: Order, at: int) -> bool:
+    return order.note.tokens.norms[at] in ",.;" or order.says("next_step", at)
 
 
 def _is_in_reason(note: Note, hit: TokenSpan, reasons: set[int]) -> bool:
@@ -81,7 +81,6 @@ def _is_known(order: Order, at: int) -> bool:
     norms, kind = order.note.tokens.norms, order.kind(at)
     if kind != Kind.PLAIN or not norms[at][0].isalnum():
         return kind not in (Kind.DIGITS, Kind.CONDITION)
-    is_listed = order.says("sig_words", at) or "sig_words" in order.vocabulary.lists_of.get(
-        "_".join(norms[at : at + 2]), ()
-    )
+    pair = "_".join(norms[at : at + 2])
+    is_listed = order.says("sig_words", at) or "sig_words" in order.vocabulary.lists_of.get(pair, ())
     return is_listed or order.joins(at) or order.words(at - 1, at + NEAR).say("limit")

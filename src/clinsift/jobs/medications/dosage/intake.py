@@ -1,15 +1,16 @@
 """What the amounts of one step come to: strength times count, or concentration times volume."""
 
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from clinsift.jobs.medications.dosage.amounts import Amount
 from clinsift.jobs.medications.dosage.phrase import Range
 from clinsift.jobs.medications.dosage.steps import Step
 from clinsift.jobs.medications.dosage.types import Quantity
-from clinsift.jobs.medications.dosage.units import MILLILITRES, comparable, is_rate, scaled
+from clinsift.jobs.medications.dosage.units import MILLILITRES, comparable, dimension, is_rate, scaled
 
-MOST_UNITS_PER_INTAKE = 12
+MOST_UNITS_PER_INTAKE, _MOST_DROPS = 12, 100
 
 
 class Intake(NamedTuple):
@@ -23,24 +24,26 @@ class Intake(NamedTuple):
 
 def rivals(one: Amount, other: Amount) -> bool:
     """Whether two amounts cannot both describe one intake, as a concentration and a volume can."""
-    return _dimension(one.quantity) == _dimension(other.quantity)
+    return dimension(one.quantity) == dimension(other.quantity)
 
 
 def intake_of(step: Step, doubts: list[str]) -> Intake:
+    if step.count and not 0 < step.count[0] <= (_MOST_DROPS if step.form == "drop" else MOST_UNITS_PER_INTAKE):
+        doubts.append("the count is unlikely for one intake")
     totals, others = _sorted_amounts(step, doubts)
     concentration, volume, relative = (others.get(name, [None])[0] for name in ("concentration", "volume", "relative"))
     if step.only_total:
         return Intake(concentration)
-    _check_restated(others, doubts)
+    _check_restated(others, doubts, is_counted=step.count is not None)
     if totals and ("mass" in others or volume):
         step.whole_day = totals[0].quantity
     if relative and is_rate(relative) and "mass" in others:
         doubts.append("the amount may be what the infusion holds")
         return Intake(others["mass"][0], volume, relative)
-    if masses := others.get("mass"):
-        return (
-            _counted(step, step.count, masses, doubts) if step.count else _stated(concentration, volume, masses, doubts)
-        )
+    if (masses := others.get("mass")) and step.count:
+        return _counted(step, step.count, masses, doubts)
+    if masses:
+        return Intake(concentration or (None if masses[0].max else masses[0]), volume, masses[0])
     if totals and not volume:
         return _total(step, concentration, totals[0], doubts)
     if volume and step.count and step.count[0] % 1 and not step.form:  # "6 mL of 0.25 Marcaine"
@@ -60,16 +63,17 @@ def _sorted_amounts(step: Step, doubts: list[str]) -> tuple[list[Amount], dict[s
             doubts.append(amount.doubt)
         if amount.quantity.unit is None:
             doubts.append("the dose has no unit")
-        if amount.per_period or (is_divided and _dimension(amount.quantity) != "concentration"):
+        if amount.per_period or (is_divided and dimension(amount.quantity) != "concentration"):
             totals.append(amount)
         else:
-            others.setdefault(_dimension(amount.quantity), []).append(amount.quantity)
+            others.setdefault(dimension(amount.quantity), []).append(amount.quantity)
     return totals, others
 
 
-def _check_restated(amounts: dict[str, list[Quantity]], doubts: list[str]) -> None:
+def _check_restated(amounts: dict[str, list[Quantity]], doubts: list[str], *, is_counted: bool) -> None:
     """What is said twice must agree: "5 mL (1 tsp)", and "250 mg/5 mL, 10 mL (500 mg)"."""
-    if any(len(set(map(comparable, said))) > 1 for name, said in amounts.items() if name != "mass"):
+    repeated = (said for name, said in amounts.items() if len(said) > 1 and not (is_counted and name == "mass"))
+    if any(len(set(map(comparable, said))) > 1 for said in repeated):
         doubts.append("several doses are given")
     if {"concentration", "volume", "mass"} <= amounts.keys() and amounts["concentration"][0].per:
         dose = _measured(amounts["concentration"][0], amounts["volume"][0], None).dose
@@ -87,20 +91,10 @@ def _multiplied(intake: Intake, count: Range | None, doubts: list[str]) -> Intak
     return Intake(intake.strength or intake.dose, dose=scaled(intake.dose, *count))
 
 
-def _dimension(quantity: Quantity) -> str:
-    unit = quantity.unit or ""
-    if quantity.per or unit == "%":
-        return "concentration"
-    if unit.startswith("{"):
-        return "count"
-    return "volume" if unit in MILLILITRES else "relative" if "/" in unit else "mass"
-
-
 def _total(step: Step, concentration: Quantity | None, total: Amount, doubts: list[str]) -> Intake:
     if step.count and not total.per_period:  # "10 mg, 2 tablets a day in divided doses"
-        strength, _, whole, _ = _counted(
-            step, step.count, [own.quantity for own in step.amounts if rivals(own, total)], doubts
-        )
+        masses = [own.quantity for own in step.amounts if rivals(own, total)]
+        strength, _, whole, _ = _counted(step, step.count, masses, doubts)
         return Intake(strength, total=Amount(whole or total.quantity))
     if step.count not in (None, (1, None)) or (step.count and step.form != "patch"):
         doubts.append("it is unclear whether the daily amount is per unit")
@@ -116,20 +110,9 @@ def _measured(concentration: Quantity, volume: Quantity | None, relative: Quanti
     return Intake(concentration, volume, volume or relative or (content if is_prefilled else None))
 
 
-def _stated(
-    concentration: Quantity | None, volume: Quantity | None, masses: list[Quantity], doubts: list[str]
-) -> Intake:
-    if len(masses) > 1 and len(set(map(comparable, masses))) > 1:
-        doubts.append("several doses are given")
-    return Intake(concentration or (None if masses[0].max else masses[0]), volume, masses[0])
-
-
 def _counted(step: Step, count: Range, masses: list[Quantity], doubts: list[str]) -> Intake:
-    if not 0 < count[0] <= MOST_UNITS_PER_INTAKE:
-        doubts.append("the count is unlikely for one intake")
-    for strength in masses:
-        dose = scaled(strength, *count)
-        if any(other is not strength and comparable(other) == comparable(dose) for other in masses):
+    for strength, other in permutations(masses, 2):
+        if comparable(dose := scaled(strength, *count)) == comparable(other):
             return Intake(strength, dose=dose)
     if len(masses) > 1:
         doubts.append("the strength, the count and the dose do not agree")

@@ -61,13 +61,9 @@ def reach_of(order: Order) -> Reach:
     return Reach(own.drug, stop, own.timing) if own and _leads(order, own) else Reach(0, stop)
 
 
-def has_labels(note: Note) -> bool:
-    return bool(_labels(note.kinds))
-
-
 def has_timed_list(note: Note) -> bool:
     """Whether several times of day stand before their drugs."""
-    return sum(note.kinds[first] != Kind.AS_NEEDED for first, _, _ in _labels(note.kinds)) > 1
+    return sum(note.kinds[first] != Kind.AS_NEEDED for first, _, _ in labels_in(note.kinds)) > 1
 
 
 def episode_at(order: Order, lead: int) -> Timing | None:
@@ -79,12 +75,8 @@ def episode_at(order: Order, lead: int) -> Timing | None:
         at += 1
     if order.says("episodes", at):
         return _AS_NEEDED
-    is_next = (
-        order.kind(at) in (Kind.PLAIN, Kind.CONDITION)
-        and order.says("episodes", at + 1)
-        and not order.is_longer(at + 1)
-    )
-    return _PERHAPS_AS_NEEDED if is_next else None
+    is_next = order.kind(at) in (Kind.PLAIN, Kind.CONDITION) and order.says("episodes", at + 1)
+    return _PERHAPS_AS_NEEDED if is_next and not order.spells("longer", at + 1) else None
 
 
 def _leads(order: Order, lead: LeadIn) -> bool:
@@ -103,13 +95,13 @@ def _leads(order: Order, lead: LeadIn) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _labels(kinds: str) -> list[tuple[int, int, int]]:
+def labels_in(kinds: str) -> list[tuple[int, int, int]]:
     """Where each begins, where its time ends, and where it ends."""
     return [(*found.span("time"), found.end()) for found in _LABEL.finditer(kinds)] if _ANY_LABEL.search(kinds) else []
 
 
 def _timed(order: Order, closing: int) -> list[LeadIn]:
-    found, labels = list[LeadIn](), _labels(order.note.kinds)
+    found, labels = list[LeadIn](), labels_in(order.note.kinds)
     low, high = bisect_left(labels, (order.drug.first - LONGEST_LIST,)), bisect_left(labels, (closing + 1,))
     for start, time_stop, stop in labels[low:high]:
         first = start if _is_after_comma(order, start) else _with_listed_times(order, start)

@@ -40,4 +40,5 @@ def doubt_of(order: Order, at: int) -> str | None:
         return None  # "at the time of"
     is_sign = len(norm) == 1 and kinds[at] != Kind.EVERY and order.kind(at + 1) != Kind.DIGITS
     is_date = order.says("ago", at + 1) or order.says("delays", at - 1) or asides.is_numbered_period(order, at)
+    is_date |= order.note.values.get(at) == "a"  # "с 2021 года"
     return None if is_sign or is_date or _MULTIPLIES.match(kinds, at) or order.says("each", at) else _STRAYS[kinds[at]]

@@ -6,6 +6,7 @@ from clinsift.jobs.medications.dosage.phrase import Phrase
 from clinsift.jobs.medications.dosage.vocabulary import Vocabulary, Words
 from clinsift.jobs.medications.note import Note
 from clinsift.learn.features.pairs import TokenSpan
+from clinsift.terms.built_in import english_names
 
 NEAR = 4  # words that still bear on a piece
 
@@ -23,6 +24,7 @@ class Order:
     vocabulary: Vocabulary
     is_sig: bool = False
     doubts: list[str] = field(default_factory=list)
+    settled: set[int] = field(default_factory=set)  # tokens that it reaches without a break, or sets aside
 
     def words(self, first: int, stop: int) -> Words:
         return self.vocabulary.words(self.note.tokens.norms[max(first, 0) : stop])
@@ -32,9 +34,9 @@ class Order:
         norms = self.note.tokens.norms
         return 0 <= token < len(norms) and meaning in self.vocabulary.lists_of.get(norms[token], ())
 
-    def is_longer(self, token: int) -> bool:
-        """Whether this is the "than" of "longer than"."""
-        return token >= 0 and self.note.tokens.words[token].lower() in self.vocabulary.longer
+    def spells(self, meaning: str, token: int) -> bool:
+        """Like `says`, for a list whose words count only with the ending that it gives."""
+        return token >= 0 and self.note.tokens.words[token].lower() in self.vocabulary.as_written[meaning]
 
     def joins(self, token: int) -> bool:
         """Whether this plain word leaves an order running on, as "take" and "food" do."""
@@ -43,6 +45,9 @@ class Order:
     def is_same_drug(self, token: int) -> bool:
         ingredients = getattr(self.note.values.get(token), "ingredients", ())
         return bool(ingredients) and ingredients == self.ingredients
+
+    def english_ingredients(self) -> list[str]:
+        return [english_names(self.note.language).get(name, name) for name in self.ingredients]
 
     def lead(self, first: int, stop: int) -> Words:
         """These words, less the drug's name."""

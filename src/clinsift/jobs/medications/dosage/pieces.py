@@ -19,7 +19,9 @@ _FREQUENCY_ENDS = (Kind.FREQUENCY, Kind.DAILY, Kind.PERIODIC, Kind.PERIOD, Kind.
 def pieces_of(order: Order, attributes: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
     """Whole hits are yielded, so a mention that cuts "400-600 mg" short still gets it all."""
     done = 0
-    for mention in (attribute for attribute in attributes if attribute.label in MENTIONS):
+    for mention in attributes:
+        if mention.label not in MENTIONS or done >= mention.stop > done - NEAR:
+            continue
         hits = [hit for hit in order.note.hits_within(mention.first, mention.stop) if hit.label in _HITS]
         if not hits and mention.label in ("dose", "frequency"):
             order.doubts.append(f"a {mention.label} could not be read")
@@ -39,7 +41,7 @@ def pieces_of(order: Order, attributes: Sequence[TokenSpan]) -> Iterator[TokenSp
 def split(order: Order, hit: TokenSpan) -> tuple[TokenSpan, ...]:
     if hit.label == "frequency" and (end := _end_of_count(order, hit)):
         return hit._replace(stop=end, label="count"), hit._replace(first=end)
-    joint = _joint_of_times(order, hit) or _joint_of_change(order, hit)
+    joint = _joint_of_times(order, hit) or _joint_of_change(order, hit) or _joint_of_ampoule(order, hit)
     return (hit._replace(stop=joint), hit._replace(first=joint + 1)) if joint else (hit,)
 
 
@@ -65,16 +67,20 @@ def _joint_of_times(order: Order, hit: TokenSpan) -> int | None:
     return comma if (is_other and is_period) or _NEXT_DOSE.match(kinds, hit.stop) else None
 
 
+def _joint_of_ampoule(order: Order, hit: TokenSpan) -> int | None:
+    """ "25% - 10 mL" is a concentration and a volume."""
+    phrase = order.phrase(hit)
+    return hit.first + phrase.values.index("%") + 1 if phrase.values_of(Kind.UNIT) == ["%", "mL"] else None
+
+
 def _joint_of_change(order: Order, hit: TokenSpan) -> int | None:
     """A change "from 10 to 20 mg" is two doses, where "10 to 20 mg" alone is a range."""
     joint = next((i for i in range(hit.first + 1, hit.stop) if order.says("new_dose", i)), None)
-    if not joint or not (
-        hit.label in ("dose", "count") or (hit.label == "frequency" and order.kind(joint - 1) in _FREQUENCY_ENDS)
-    ):
+    is_two_frequencies = joint and hit.label == "frequency" and order.kind(joint - 1) in _FREQUENCY_ENDS
+    if not joint or not (hit.label in ("dose", "count") or is_two_frequencies):
         return None
     norms, lead = order.note.tokens.norms, hit.first - 1
     is_range_changed_to = norms[lead : hit.first] == [norms[joint]] or order.says("step_size", lead)
-    is_changing = order.status == "changed" and order.words(min(order.drug.first, hit.first) - NEAR, joint).say(
-        "change"
-    )
+    before = order.words(min(order.drug.first, hit.first) - NEAR, joint)
+    is_changing = order.status == "changed" and before.say("change")
     return joint if order.says("old_dose", lead) or (is_changing and not is_range_changed_to) else None

@@ -8,17 +8,17 @@ from clinsift.jobs.medications.dosage import grammar
 from clinsift.jobs.medications.dosage.arithmetic import to_dosage
 from clinsift.jobs.medications.dosage.asides import is_measured
 from clinsift.jobs.medications.dosage.builder import build_steps
-from clinsift.jobs.medications.dosage.days import settle_weekdays
 from clinsift.jobs.medications.dosage.extent import Extent
 from clinsift.jobs.medications.dosage.intake import rivals
 from clinsift.jobs.medications.dosage.lead_ins import LONGEST_LIST, Reach, episode_at, reach_of
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.pieces import MENTIONS, pieces_of
-from clinsift.jobs.medications.dosage.schedule import settle_schedule
+from clinsift.jobs.medications.dosage.schedule import settle_schedule, settle_weekdays
 from clinsift.jobs.medications.dosage.sequel import check_sequel
 from clinsift.jobs.medications.dosage.steps import Step, by_scheme, fill_gaps, settle_counts, settle_day_order
 from clinsift.jobs.medications.dosage.timing import BOTH_WAYS, DAILY, Timing
 from clinsift.jobs.medications.dosage.types import Dosage
+from clinsift.jobs.medications.dosage.units import is_rate
 from clinsift.jobs.medications.dosage.vocabulary import vocabulary_of
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
@@ -34,7 +34,7 @@ class Regimen(NamedTuple):
     steps: tuple[Dosage, ...]
     previous: tuple[Dosage, ...]
     doubts: list[str]
-    chained: Set[int] = frozenset()  # tokens that are the drug's by the grammar, however unsure the linker is
+    chained: Set[int] = frozenset()  # tokens that the grammar accounts for, however unsure the linker is
 
 
 def read_regimen(
@@ -61,7 +61,7 @@ def read_regimen(
     if not pieces:
         is_episodic = reach.timing.as_needed or (drug.stop < reach.stop and episode_at(order, drug.stop))
         return Regimen((Dosage(as_needed=True),) if is_episodic and TAKING.get(status) else (), (), order.doubts)
-    return regimen_of(order, pieces, extent.opening(pieces[0]), reach)._replace(chained=extent.chained)
+    return regimen_of(order, pieces, extent.opening(pieces[0]), reach)._replace(chained=order.settled)
 
 
 def regimen_of(order: Order, pieces: list[TokenSpan], opening: int, reach: Reach | None = None) -> Regimen:
@@ -72,7 +72,7 @@ def regimen_of(order: Order, pieces: list[TokenSpan], opening: int, reach: Reach
         steps = build_steps(order, pieces, opening, reach.timing)
     steps = [part for step in steps for part in by_scheme(step)]
     settle_weekdays(order, steps, pieces)
-    settle_counts(steps)
+    settle_counts(order, steps)
     for step in steps:
         _apply_lead_in(order, step, reach.timing)
         settle_schedule(order, step)
@@ -119,7 +119,7 @@ def _is_stray(earlier: Step, step: Step) -> bool:
     """An amount after a course is the next step only if it has a schedule, or is announced and of the same kind."""
     is_change = earlier.superseded or step.superseded
     pairs = [rivals(one, other) for one in earlier.amounts for other in step.amounts]
-    is_next = step.is_announced and (any(pairs) or not pairs)
+    is_next = step.is_announced and (any(pairs) or not pairs or is_rate(step.amounts[0].quantity))
     return step.has_dose() and not (is_next or step.is_scheduled() or step.timing.as_needed or is_change)
 
 
@@ -139,7 +139,7 @@ def _apply_episode(order: Order, steps: list[Step], around: range, end: int) -> 
 
 
 def _is_partly_as_needed(order: Order, step: Step, pieces: list[TokenSpan], stop: int) -> bool:
-    """ "In the morning, if needed in the evening" and "daily, extra dose as needed" are no single schedule."""
+    """ "In the morning and at noon if needed" and "daily, extra dose as needed" may be no single schedule."""
     timed = [piece.first for piece in pieces if piece.label == "frequency" and piece.first > step.first_dose]
     if not (timed and step.timing.as_needed and (step.timing.frequency or step.timing.when)):
         return False
@@ -147,9 +147,11 @@ def _is_partly_as_needed(order: Order, step: Step, pieces: list[TokenSpan], stop
     if order.words(timed[0], stop).say("extra") and Kind.DRUG not in kinds[timed[0] : stop]:
         return True
     times = [at for at in range(timed[0], pieces[-1].stop) if kinds[at] in (Kind.WHEN, Kind.CLOCK, Kind.MEALS)]
-    between = range(timed[0] + 1, times[-1]) if times else ()
-    return any(
-        kinds[at - 1] == Kind.AND and (kinds[at] == Kind.AS_NEEDED or order.says("episode_leads", at)) for at in between
+    needs = (at for at in range(timed[0] + 1, stop) if kinds[at] == Kind.AS_NEEDED or order.says("episode_leads", at))
+    if not times or (need := next(needs, None)) is None or (need < times[0] and kinds[need - 1] != Kind.AND):
+        return False
+    return (len(step.timing.when) > 1 and step.timing.frequency in (None, DAILY)) or (
+        need < times[-1] and kinds[need - 1] == Kind.AND
     )
 
 
@@ -184,8 +186,8 @@ def _qualify(order: Order, steps: list[Step], pieces: list[TokenSpan], reach: Re
     following = next((at for at in range(end, min(end + 2, closing)) if norms[at].isalpha()), -1)
     if order.says("alternating", following) and order.says("exceptions", following):
         order.doubts.append("some days are excepted")
-    is_rescaled = order.status == "changed" and words.say("scaling")
-    if is_rescaled := is_rescaled and not any(order.says("new_dose", piece.first - 1) for piece in pieces):
+    is_scaled = order.status == "changed" and words.say("scaling")
+    if is_rescaled := is_scaled and not any(order.says("new_dose", piece.first - 1) for piece in pieces):
         order.doubts.append("the dose is halved or doubled; the new dose is not stated")
     for step in steps:
         is_by_the_clock = step.timing.frequency is not None and step.timing.frequency.unit in ("h", "min")

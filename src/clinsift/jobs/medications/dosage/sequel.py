@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 
 from clinsift.jobs.medications.dosage import asides, grammar
-from clinsift.jobs.medications.dosage.leftovers import DOSING, NUMBER_LEFT
+from clinsift.jobs.medications.dosage.leftovers import DOSING
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
@@ -12,7 +12,6 @@ from clinsift.text.sentences import line_breaks
 CHANGED_LATER = "a later sentence may change the dose"
 _REACH = 80  # tokens
 _TIME_ALONE = grammar.pattern("time_of_day")
-_TIMED_AMOUNT = grammar.pattern('time_of_day [":" "to"]? (amount: amount)')
 _BEFORE_INTAKE = (Kind.COLON, Kind.RANGE, Kind.FORM, Kind.ROUTE, Kind.CONTINUED)
 
 
@@ -20,10 +19,6 @@ def check_sequel(order: Order, pieces: Sequence[TokenSpan], claimed: Set[int]) -
     """`claimed` holds the tokens that went to some drug."""
     note = order.note
     closing = note.sentence_bounds(max(order.drug.stop, pieces[-1].stop if pieces else 0) - 1)[1]
-    listed = _TIMED_AMOUNT.match(note.kinds, closing)  # "PM: 8 units" on a line of its own
-    is_left = listed and listed.start("amount") not in claimed
-    if is_left and Kind.DRUG not in note.kinds[order.drug.stop : note.sentence_bounds(closing)[1]]:
-        order.doubts.append(NUMBER_LEFT)
     if _is_changed(order, pieces, closing, claimed) or (pieces and _is_taken_otherwise(order, pieces, closing)):
         order.doubts.append(CHANGED_LATER)
 
@@ -61,10 +56,9 @@ def _is_of_nothing_else(order: Order, opening: int, hit: TokenSpan) -> bool:
     if not order.says("new_dose", hit.first - 1) or asides.is_per_litre(order, hit):
         return False
     for at in range(hit.first - 1, opening - 1, -1):
-        if order.kind(at) == Kind.COLON:
-            return order.words(at, hit.first).say("change") and hit.label != "number"
         if not (order.joins(at) or any(order.says(own, at) for own in ("change", "new_dose", "change_links"))):
-            return order.kind(at) == Kind.AND and order.words(at, hit.first).say("change") and hit.label != "number"
+            opens_clause = order.kind(at) in (Kind.AND, Kind.COLON)
+            return opens_clause and order.words(at, hit.first).say("change") and hit.label != "number"
     return True
 
 
@@ -105,8 +99,7 @@ def _is_occasional(order: Order, first: int, stop: int) -> bool:
 def _follows_intake(order: Order, hit: TokenSpan, floor: int) -> bool:
     for at in range(hit.first - 1, floor - 1, -1):
         if order.says("intake_verbs", at):
-            is_of_others = order.kind(hit.stop) == Kind.PLAIN and order.note.tokens.norms[hit.stop].isalpha()
-            return hit.label != "number" or not is_of_others or order.joins(hit.stop)  # not "takes 2 naps"
+            return hit.label != "number" or not asides.is_before_unknown_word(order, hit)  # not "takes 2 naps"
         if not (order.says("intake_links", at) or order.joins(at) or order.kind(at) in _BEFORE_INTAKE):
             break
     return False

@@ -2,10 +2,10 @@
 
 from clinsift.jobs.medications.dosage import asides, grammar
 from clinsift.jobs.medications.dosage.amounts import is_ratio
-from clinsift.jobs.medications.dosage.draft import Draft
 from clinsift.jobs.medications.dosage.intake import MOST_UNITS_PER_INTAKE
 from clinsift.jobs.medications.dosage.maximum import day_amount
-from clinsift.jobs.medications.dosage.steps import SWALLOWED
+from clinsift.jobs.medications.dosage.steps import Draft
+from clinsift.jobs.medications.dosage.tablets import SWALLOWED
 from clinsift.jobs.medications.dosage.times import intakes
 from clinsift.jobs.medications.dosage.timing import DAILY
 from clinsift.jobs.medications.dosage.vocabulary import Words
@@ -13,6 +13,7 @@ from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
 
 _MOST_USUAL_UNITS = 4
+_PRODUCT = grammar.pattern('[DRUG PLAIN]+ amount "/"')
 _CLOCK_TIME = grammar.pattern('"at"? clock_time')
 
 
@@ -27,10 +28,10 @@ def _limit(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     if not (is_limit or _is_up_to(draft, piece, lead)):
         return False
     follows_order = step.has_dose() or step.is_scheduled()
-    if piece.label != "duration" and (is_limit or follows_order) and (most := day_amount(draft.order, piece, lead)):
-        if step.most_per_day not in (None, most.quantity):
+    if piece.label != "duration" and (is_limit or follows_order) and (most := day_amount(draft, piece, lead)):
+        if step.most_per_day not in (None, most):
             draft.doubt("two maximums are given")
-        step.most_per_day, draft.read_to = most.quantity, most.stop
+        step.most_per_day = most
         return True
     if piece.label in ("dose", "count") and not step.is_scheduled() and not (is_limit and step.count):
         draft.doubt("the amount is a ceiling")
@@ -47,19 +48,13 @@ def _is_up_to(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     timing = draft.step.timing
     if not lead.say("up_to", 1) or piece.label == "duration" or (piece.label == "frequency" and not timing.frequency):
         return False
-    return timing.as_needed or not (draft.is_changed or draft.order.vocabulary.words(lead.words[:-2]).say("change"))
+    before = lead.words[: -1 if draft.order.says("up_to", piece.first - 1) else -2]
+    return timing.as_needed or not (draft.is_changed or draft.order.vocabulary.words(before).say("change"))
 
 
 def _rest_of_aside(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     """The "weekly" of "by 5 mg weekly"."""
     return piece.first - draft.aside_end <= 1 and not lead.say("clause_joints")
-
-
-def _omitted_day(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
-    kinds = draft.order.note.kinds[piece.first : piece.stop]
-    if is_omitted := Kind.WEEKDAY in kinds and lead.say("stop_orders"):
-        draft.doubt("some days are excepted")
-    return is_omitted and draft.order.status == "current"
 
 
 def _pharmacy_period(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
@@ -94,11 +89,26 @@ def _time_of_event(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     return not draft.dose_starts
 
 
-def _courses(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
-    """ "4 курса" counts no tablets."""
+def _one_occasion(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
+    """ "On the second night" and "вчера вечером" do not come round again."""
     order = draft.order
-    is_bare = not (draft.step.has_dose() or order.phrase(piece).has(Kind.UNIT))
-    return is_bare and piece.stop < order.drug.first and order.says("courses", piece.stop)
+    return order.phrase(piece).kinds == Kind.WHEN and order.words(piece.first - 2, piece.first).say("occasions", 1)
+
+
+def _other_things(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
+    """ "3 stools a day" is no dose."""
+    if is_other := asides.counts_other_things(draft.order, piece):
+        draft.aside_end = piece.stop + 1
+    return is_other
+
+
+def _unknown_things(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
+    """After a whole order, a number before a word that we lack is no further dose."""
+    is_bare = piece.label == "dose" and not draft.order.phrase(piece).has(Kind.UNIT, Kind.PERIOD)
+    is_over = draft.step.has_dose() and draft.step.is_scheduled() and not (lead.say("next_step") or lead.say("adding"))
+    if is_unknown := is_bare and is_over and asides.is_before_unknown_word(draft.order, piece):
+        draft.doubt("the word after a number was not read")
+    return is_unknown
 
 
 def _ratio_of_one(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
@@ -110,7 +120,7 @@ def _supply(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     """ "Dispense 30", "one daily for 21 tabs", and the size of a pack in "3 ML insulin glargine"."""
     order, step, phrase = draft.order, draft.step, draft.order.phrase(piece)
     if phrase.has(Kind.UNIT):
-        is_pack = piece.stop == order.drug.first and phrase.values_of(Kind.UNIT) == ["mL"] and _is_product(draft)
+        is_pack = order.note.tokens.words[piece.stop - 1] == "ML" and bool(_PRODUCT.match(order.note.kinds, piece.stop))
         return is_pack or (asides.is_supply(order, piece, lead) and (step.has_dose() or step.is_scheduled()))
     if asides.is_supply(order, piece, lead) or asides.is_label(order, piece, lead):
         return True
@@ -120,9 +130,9 @@ def _supply(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
 def _counts_supply(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     order, step = draft.order, draft.step
     size, is_of_doses = order.phrase(piece).as_count()[0], order.kind(piece.stop) == Kind.BASIS
-    if is_of_doses and piece.stop + 1 == order.drug.first:  # "200 ACTUAT albuterol"
-        return size > MOST_UNITS_PER_INTAKE
-    if is_of_doses or not (step.is_scheduled() and step.has_dose()) or lead.say("next_step"):
+    if is_of_doses:  # "200 ACTUAT albuterol"
+        return piece.stop + 1 == order.drug.first and size > MOST_UNITS_PER_INTAKE
+    if not (step.is_scheduled() and step.has_dose()) or lead.say("next_step"):
         return False
     is_in_all = lead.say("course", 3) or lead.say("total", 2)
     if is_in_all and size <= _MOST_USUAL_UNITS:
@@ -130,19 +140,10 @@ def _counts_supply(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     return is_in_all or size > MOST_UNITS_PER_INTAKE
 
 
-def _is_product(draft: Draft) -> bool:
-    """Whether a concentration follows the name, as in a pharmacy's product string."""
-    following = min((first for first in draft.dose_starts if first >= draft.order.drug.stop), default=None)
-    return following is not None and Kind.SLASH in draft.order.note.kinds[following : following + 4]
-
-
 def _step_size(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     is_by = (draft.is_changed or lead.say("change")) and lead.say("step_size", 1) and not lead.say("next_step", 2)
-    is_by |= (
-        lead.say("stepwise", 3)
-        and (lead.say("step_size", 1) or lead.say("unit_leads", 1))
-        and not lead.say("new_dose", 2)
-    )
+    is_led_by_size = lead.say("step_size", 1) or lead.say("unit_leads", 1)
+    is_by |= is_led_by_size and lead.say("stepwise", 3) and not lead.say("new_dose", 2)
     if not (is_by or draft.order.says("step_size_after", piece.stop)):
         return False
     draft.doubt("the dose changes by a step; the new dose is not stated")
@@ -159,10 +160,10 @@ def _whole_day(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     is_next_step = any(map(lead.say, ("next_step", "change", "old_dose", "adding"))) or lead.say("new_dose", 1)
     if not (is_several and step.has_dose()) or is_next_step or step.duration:
         return False
-    if whole := day_amount(draft.order, piece, lead):
-        step.whole_day, draft.read_to = whole.quantity, whole.stop
+    if whole := day_amount(draft, piece, lead):
+        step.whole_day = whole
     return whole is not None
 
 
-_DOSE_RULES = (_limit, _ratio_of_one, _courses, _supply, _step_size, _whole_day)
-_TIMING_RULES = (_limit, _omitted_day, _rest_of_aside, _pharmacy_period, _time_of_other_clause, _time_of_event)
+_DOSE_RULES = (_limit, _ratio_of_one, _other_things, _supply, _unknown_things, _step_size, _whole_day)
+_TIMING_RULES = (_limit, _rest_of_aside, _pharmacy_period, _one_occasion, _time_of_other_clause, _time_of_event)

@@ -1,15 +1,19 @@
 """The steps of a regimen as the note gives them, and what each takes from its neighbours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from clinsift.jobs.medications.dosage.amounts import Amount
+from clinsift.jobs.medications.dosage.order import Order
+from clinsift.jobs.medications.dosage.tablets import may_be_whole
 from clinsift.jobs.medications.dosage.times import is_later
 from clinsift.jobs.medications.dosage.timing import NO_TIMING, Timing
 from clinsift.jobs.medications.dosage.types import Quantity
+from clinsift.jobs.medications.dosage.vocabulary import Words
+from clinsift.learn.features.pairs import TokenSpan
 
-SWALLOWED = ("tablet", "capsule", "pill")
-_MANY_UNITS = 3
+_LONGEST_JOIN = 6  # words between two steps of one regimen
 
 
 @dataclass(slots=True)
@@ -53,18 +57,8 @@ class Step:
         return self.timing.single or (self.timing.times == 1 and not self.timing.when)
 
     def is_empty(self) -> bool:
-        return (
-            not (
-                self.amounts
-                or self.count
-                or self.form
-                or self.routes
-                or self.duration
-                or self.given_over
-                or self.most_per_day
-            )
-            and self.timing == NO_TIMING
-        )
+        has_length = self.duration or self.given_over or self.most_per_day
+        return not (self.has_dose() or self.form or self.routes or has_length) and self.timing == NO_TIMING
 
 
 def by_scheme(step: Step) -> list[Step]:
@@ -83,22 +77,13 @@ def by_scheme(step: Step) -> list[Step]:
     ]
 
 
-def settle_counts(steps: list[Step]) -> None:
+def settle_counts(order: Order, steps: list[Step]) -> None:
     """In "15 mg 6 tablets" the amount may be that of all six, unless a later count takes it for its strength."""
     if any(step.count and not step.amounts for step in steps):
         return
     for step in steps:
         if step.count and not step.count[1] and not step.is_per_unit and len(step.amounts) == 1:
-            step.restated |= _may_be_whole(step.amounts[0].quantity, step.count[0], step.form)
-
-
-def _may_be_whole(amount: Quantity, count: float, form: str | None) -> bool:
-    """No tablet holds a sixth of 5 mg. Drops are seldom given with the strength of one."""
-    if form == "drop":
-        return count > 1
-    if form not in SWALLOWED or count < _MANY_UNITS:
-        return False
-    return len(f"{amount.value / count:.6f}".replace(".", "").strip("0")) <= 2
+            step.restated |= may_be_whole(order, step.amounts[0].quantity, step.count[0], step.form)
 
 
 def fill_gaps(steps: list[Step]) -> None:
@@ -113,15 +98,19 @@ def fill_gaps(steps: list[Step]) -> None:
 
 
 def _fill_dose(step: Step, source: Step) -> None:
-    unit = next(
-        (own.quantity.unit for own in source.amounts if own.quantity.unit and not own.quantity.components), None
-    )
+    unit = next(filter(None, (own.quantity.unit for own in source.amounts if not own.quantity.components)), None)
     for position, amount in enumerate(step.amounts):
         if amount.quantity.unit is None and not amount.quantity.components:
             step.amounts[position] = amount._replace(quantity=replace(amount.quantity, unit=unit))
-    if not step.amounts and (step.count is None or source.count is not None):
-        step.amounts, step.count = source.amounts[:1] if step.count else source.amounts, step.count or source.count
-    elif not step.amounts and not source.timing.frequency and not source.timing.when:
+    if step.amounts:
+        return
+    is_strength = len(source.amounts) > 1 or not (source.is_whole or source.restated)
+    if not step.count:
+        step.amounts, step.count = source.amounts, source.count
+        step.is_whole, step.restated = source.is_whole, source.restated
+    elif source.count:
+        step.amounts = source.amounts[:1] if is_strength else []
+    elif not (source.timing.frequency or source.timing.when):
         step.amounts = source.amounts
 
 
@@ -130,11 +119,47 @@ def settle_day_order(steps: list[Step]) -> None:
     for earlier, later in pairwise(steps):
         times, later_times = earlier.timing.when, later.timing.when
         is_same_course = not earlier.duration or (later.added and later.duration == earlier.duration)
-        is_open = is_same_course and not any(
-            (earlier.superseded, later.superseded, earlier.timing.single, later.is_for_later_days)
-        )
+        is_replaced = earlier.superseded or later.superseded
+        is_open = is_same_course and not (is_replaced or earlier.timing.single or later.is_for_later_days)
         if times and later_times and is_open and not later.concurrent and is_later(later_times[0], times[-1]):
             later.concurrent = later.added = True
     for later, earlier in pairwise(reversed(steps)):
         if later.concurrent and later.timing.when and earlier.timing.when:
             earlier.duration = earlier.duration or later.duration
+
+
+class Draft:
+    """The steps while the pieces are being sorted into them. A `lead` is the words between a piece and the last."""
+
+    def __init__(self, order: Order, pieces: Sequence[TokenSpan]) -> None:
+        self.order, self.doubt, self.is_changed = order, order.doubts.append, order.status == "changed"
+        self.step = Step()
+        self.steps = [self.step]
+        self.dose_starts = {piece.first for piece in pieces if piece.label in ("dose", "count")}
+        self.forms = {order.note.values[piece.first] for piece in pieces if piece.label == "form"}
+        self.read_to = 0  # the pieces before this token have been read with an earlier one
+        self.aside_end = -2  # where the last maximum or step size ended
+
+    def open(self, lead: Words, *, follows: bool) -> Step:
+        """Start the next step, and settle whether it follows, replaces or runs beside the one before."""
+        earlier = self.step
+        step = Step(added=lead.say("adding"), is_announced=lead.say("next_step") or lead.say("change"))
+        step.is_for_later_days = lead.say("later_days")
+        is_stepwise = lead.say("next_step") or earlier.duration is not None
+        is_outdone = lead.say("present_dose", 2) and self.order.says("new_dose", earlier.first_dose - 1)
+        if lead.say("conditional"):
+            self.doubt("a later dose depends on a condition")
+        elif is_outdone or (lead.say("old_dose", 3) and not lead.say("new_dose", 1)):
+            step.superseded = True
+        elif not is_stepwise and (lead.say("new_dose", 3) or lead.say("change")):
+            if self.order.status in ("changed", "current") or earlier.superseded:
+                for old in self.steps:
+                    old.superseded = True
+            else:
+                self.doubt("it is unclear when the dose changes")
+        if len(lead) > _LONGEST_JOIN:
+            self.doubt("several doses are given")
+        step.concurrent = not (follows or step.superseded or earlier.superseded)
+        self.steps.append(step)
+        self.step = step
+        return step

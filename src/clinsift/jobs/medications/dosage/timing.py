@@ -118,11 +118,8 @@ def _with_frequency(timing: Timing, later: Frequency, is_loose: bool, joint: Joi
     earlier = timing.frequency
     if earlier is None or (earlier == later and joint is not Joint.OR):
         return timing._replace(frequency=later, loose=is_loose and (earlier is None or timing.loose))
-    if (
-        joint is Joint.OR
-        and (earlier.period, earlier.unit) == (later.period, later.unit)
-        and earlier.times < later.times
-    ):
+    is_same_period = (earlier.period, earlier.unit) == (later.period, later.unit)
+    if joint is Joint.OR and is_same_period and earlier.times < later.times:
         return timing._replace(frequency=replace(earlier, times_max=later.times), loose=False)
     if is_loose and joint in (Joint.NONE, Joint.COMMA) and per_day(earlier):
         return timing
@@ -147,6 +144,8 @@ def _counted(part: Phrase) -> Timing:
     found = _HOW_OFTEN.match(part.kinds)
     split = found.end() if found else 0
     times = _times(part.part(0, split))
+    if part.part(0, split).values_of(Kind.PERIOD) not in ([], ["d"]):  # "10 minutes a day"
+        return Timing(_in_period((1.0, None), part.part(split)), doubt=_TWO_READINGS)
     if part.part(split).has(*_PERIODS):
         period = part.part(split)  # "twice a night" names the time of day too
         return Timing(_in_period(times, period), when=tuple(period.values_of(Kind.WHEN)))
@@ -185,9 +184,8 @@ def _named(part: Phrase) -> Timing:
 def _hourly(part: Phrase) -> Timing:
     """ "2 weekly" is every two weeks in Britain, and two tablets a week elsewhere."""
     frequency = _in_period((1.0, None), part)
-    is_unclear = (
-        frequency.unit != "h" and (frequency.period_max or frequency.period) != 1 and not _HYPHENATED.search(part.kinds)
-    )
+    is_several = (frequency.period_max or frequency.period) != 1
+    is_unclear = is_several and frequency.unit != "h" and not _HYPHENATED.search(part.kinds)
     return Timing(frequency, doubt=_TWO_READINGS if is_unclear else None)
 
 
@@ -229,11 +227,9 @@ def _time_of_day(part: Phrase) -> Timing:
 
 
 def _doses(part: Phrase) -> Timing:
-    return (
-        Timing(single=True, times=1)
-        if part.numbers() == [1]
-        else Timing(doubt="the multiplier may count tablets, doses or days")
-    )
+    if part.numbers() == [1]:
+        return Timing(single=True, times=1)
+    return Timing(doubt="the multiplier may count tablets, doses or days")
 
 
 def _divided(part: Phrase) -> Timing:

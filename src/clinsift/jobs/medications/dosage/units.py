@@ -2,6 +2,7 @@
 
 from clinsift.jobs.medications.dosage.types import Frequency, Quantity
 
+DOSES = "{dose}"
 MILLILITRES = {"mL": 1, "L": 1000, "[tsp_us]": 5, "[tbs_us]": 15, "[foz_us]": 30}
 HOURS = {"min": 1 / 60, "h": 1, "d": 24, "wk": 168, "mo": 730, "a": 8766}
 _MILLIGRAMS = {"ng": 1e-6, "ug": 1e-3, "mg": 1, "g": 1000}
@@ -20,10 +21,18 @@ def comparable(quantity: Quantity) -> tuple[float, float | None, str | None]:
     return round(quantity.value * factor, 9), quantity.max and round(quantity.max * factor, 9), unit
 
 
+def dimension(quantity: Quantity) -> str:
+    unit = quantity.unit or ""
+    if quantity.per or unit == "%":
+        return "concentration"
+    if unit.startswith("{"):
+        return "count"
+    return "volume" if unit in MILLILITRES else "relative" if "/" in unit else "mass"
+
+
 def is_mass(quantity: Quantity) -> bool:
     """Whether this is an amount of the drug itself, which may be a tablet's strength."""
-    unit = quantity.unit or ""
-    return not (quantity.per or unit in MILLILITRES or unit == "%" or "/" in unit or unit.startswith("{"))
+    return dimension(quantity) == "mass"
 
 
 def is_rate(quantity: Quantity) -> bool:

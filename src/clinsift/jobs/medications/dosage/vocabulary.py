@@ -1,25 +1,18 @@
-"""The listed words around the pieces of an order. The English `orders.tsv` says what each list is for."""
+"""The listed words around the pieces of an order. The English `orders.tsv` names and explains the lists."""
 
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from importlib.resources import files
 from itertools import chain
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from clinsift.text.language import Language
+from clinsift.text.resources import Resources
 
-_LISTS = (
-    "about", "adding", "ago", "also_years", "alternating", "around_meals", "at_time", "continuous", "count_leads",
-    "course", "date_words", "day_leads", "day_totals", "each", "elapsed", "episode_leads", "episodes", "glue",
-    "in_turn", "instruction_leads", "later_days", "limit", "new_dose", "not_misspelt", "not_route", "numbered",
-    "offsets", "old_dose", "once_alone", "one_occasion", "one_off", "over", "paired_sites", "part_of_day", "per_day",
-    "qualifiers", "reason_leads", "recurring", "scaling", "shared_out", "sides", "sig_words", "so_far", "step_size",
-    "step_size_after", "supplied", "supply", "total", "up_to", "waits", "aliases", "episode_links", "intake_links",
-    "intake_verbs", "longer", "not_as_ordered", "not_route_after", "ongoing", "otherwise", "stepwise", "unit_leads",
-    "change_links", "courses", "extra", "levels", "occasional", "pauses", "refills",
-)  # fmt: skip
+_LISTS = tuple(Resources(files("clinsift.lang") / "en").lists("orders.tsv", None))
 _LISTS_IN_WORDS_TSV = (
     "change", "clause_joints", "clause_openers", "conditional", "date_leads", "delays", "dose_nouns", "exceptions",
     "next_step", "night_after_dose", "not_medicine", "order_words", "other_activities", "part_links", "salts",
@@ -61,7 +54,7 @@ class Vocabulary:
         self.levels, self.alternating = lists["levels"], lists["alternating"]
         self.changing = lists["change"] | lists["dose_nouns"] | lists["next_step"]
         # Without its ending, "более" is "боль".
-        self.longer = frozenset(language.resources.lists("orders.tsv", _LISTS)["longer"])
+        self.as_written = language.resources.lists("orders.tsv", _LISTS)
         self.is_misspelt = lru_cache(maxsize=4096)(self._is_misspelt)
         self._words = lru_cache(maxsize=4096)(lambda words: Words(words, self.lists_of))
 
