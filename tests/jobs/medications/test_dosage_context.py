@@ -18,6 +18,7 @@ SURE = {
     "Lialda 1.2 g 4 tabs daily": "4.8 g (4 x 1.2 g) tablet once daily",
     "Entresto 24-26 mg BID": "24/26 mg twice daily",
     "Tylenol 2 q6h": "2 doses every 6 hours",
+    "Vicodin 1-2 p.o. q.4h. p.r.n.": "1-2 doses oral every 4 hours as needed",
     # An amount that is said twice.
     "lisinopril 10 MG tablet Take 1 tablet (10 mg total) by mouth daily.": "10 mg tablet oral once daily",
     "Metformin 500 mg (1000 mg/day) bid": "500 mg twice daily",
@@ -75,6 +76,9 @@ FLAGGED = {
     "Insulin 70/30 40/45 units daily": "several amounts for one ingredient",
     "Виферон 5000 тыс свечи 5 дней": "the count is unlikely for one intake",
     "ferrous sulfate 325 mg (65 mg iron) every other day, prenatal vitamin daily": ANOTHERS,
+    "Warfarin 5 mg daily. She has since cut that in half.": CHANGED_LATER,
+    "Принимает лозап 50 мг, делит пополам": CHANGED_LATER,
+    "Prednisone 60 mg tapering over two weeks": NO_COURSE,
     "Omeprazole 20 mg daily. She rarely takes it.": CHANGED_LATER,
 }
 

@@ -210,7 +210,7 @@ DOUBTFUL = {
 # Orders that are still read wrongly with no flag, and their right dosage.
 KNOWN_MISSES = {
     "Keppra 250 mg, there tablets daily": "750 mg (3 x 250 mg) tablet once daily",
-    "Warfarin 5 mg daily. She has since cut that in half.": "2.5 mg once daily",
+    "Warfarin 5 mg daily. She has since gone back to her old dose.": "",
     "Торасемид 10 мг поле завтрака": "10 mg once daily in the morning",
 }
 

@@ -10,6 +10,9 @@ from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
 
 BEFORE_TAKING = grammar.pattern('[ROUTE FORM] | "at"? frequency_part | range? "times"')
+IN_PERIOD = grammar.pattern(
+    '(form: [FORM BASIS])? PLAIN? (period: ["a" "per" "/" "at" "every"]* PLAIN? range? "to"? [PERIOD DAILY])'
+)
 _YEAR = re.compile(r"19[5-9][0-9]|20(?!00)[0-4][0-9]")
 _BEFORE_SUPPLY = (Kind.COLON, Kind.OF, Kind.TIMES, Kind.PLAIN)
 _PER_PERIODS = grammar.pattern('after(UNIT) ["/" "per"] DIGITS "to"? (period: PERIOD)')

@@ -96,12 +96,16 @@ def _counts_units(draft: Draft, piece: TokenSpan, size: float, lead: Words) -> b
         if is_later or (step.is_scheduled() and lead.say("clause_joints")):
             return _is_later_count(draft, size)
         return not any(amount.quantity.unit == "%" for amount in step.amounts)
-    is_spelt = order.kind(piece.first) in (Kind.NUMBER, Kind.FRACTION, Kind.ARTICLE)
-    is_no_strength = (
-        min(strengths_of(order).made, default=0) > 10 * size >= 10 and order.kind(piece.first - 1) != Kind.TIMES
-    )
-    is_count = is_spelt or is_no_strength or piece.stop <= order.drug.first
-    return order.is_sig or (size <= _MOST_BARE_UNITS and not is_later and is_count)
+    return order.is_sig or (size <= _MOST_BARE_UNITS and not is_later and _is_no_strength(order, piece, size))
+
+
+def _is_no_strength(order: Order, piece: TokenSpan, size: float) -> bool:
+    """ "Two", "2 Tylenol", "Tylenol 2", which no tablet of it holds, and the "1-2" of a combination."""
+    if order.kind(piece.first) in (Kind.NUMBER, Kind.FRACTION, Kind.ARTICLE) or piece.stop <= order.drug.first:
+        return True
+    if len(order.ingredients) > 1:
+        return order.phrase(piece).values == ("1", "-", "2")
+    return min(strengths_of(order).made, default=0) > 10 * size >= 10 and order.kind(piece.first - 1) != Kind.TIMES
 
 
 def _is_later_count(draft: Draft, size: float) -> bool:

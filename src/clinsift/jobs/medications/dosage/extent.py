@@ -11,7 +11,6 @@ from clinsift.jobs.medications.dosage import asides, grammar, leftovers
 from clinsift.jobs.medications.dosage.asides import BEFORE_TAKING
 from clinsift.jobs.medications.dosage.lead_ins import Reach
 from clinsift.jobs.medications.dosage.leftovers import DOSING, NUMBER_LEFT
-from clinsift.jobs.medications.dosage.maximum import IN_PERIOD
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.pieces import MENTIONS, split
 from clinsift.jobs.medications.note import DRUG_HITS
@@ -124,7 +123,9 @@ class Extent:
             return False
         lead = order.words(self._edge, hit.first)
         if asides.is_limit(lead):
-            return self._gap <= _LIMIT_REACH and (hit.label != "number" or bool(IN_PERIOD.match(kinds, hit.stop)))
+            return self._gap <= _LIMIT_REACH and (
+                hit.label != "number" or bool(asides.IN_PERIOD.match(kinds, hit.stop))
+            )
         if self._gap:
             return False
         if hit.label == "number":

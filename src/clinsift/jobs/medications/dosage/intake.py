@@ -28,8 +28,6 @@ def rivals(one: Amount, other: Amount) -> bool:
 
 
 def intake_of(step: Step, doubts: list[str]) -> Intake:
-    if step.count and not 0 < step.count[0] <= (_MOST_DROPS if step.form == "drop" else MOST_UNITS_PER_INTAKE):
-        doubts.append("the count is unlikely for one intake")
     totals, others = _sorted_amounts(step, doubts)
     concentration, volume, relative = (others.get(name, [None])[0] for name in ("concentration", "volume", "relative"))
     if step.only_total:
@@ -40,22 +38,22 @@ def intake_of(step: Step, doubts: list[str]) -> Intake:
     if relative and is_rate(relative) and "mass" in others:
         doubts.append("the amount may be what the infusion holds")
         return Intake(others["mass"][0], volume, relative)
-    if (masses := others.get("mass")) and step.count:
-        return _counted(step, step.count, masses, doubts)
-    if masses:
+    if masses := others.get("mass"):
+        if step.count:
+            return _counted(step, step.count, masses, doubts)
         return Intake(concentration or (None if masses[0].max else masses[0]), volume, masses[0])
     if totals and not volume:
         return _total(step, concentration, totals[0], doubts)
     if volume and step.count and step.count[0] % 1 and not step.form:  # "6 mL of 0.25 Marcaine"
         doubts.append("the dose has no unit")
         return Intake(concentration, dose=volume)
-    if concentration:
-        return _multiplied(_measured(concentration, volume, relative), step.count, doubts)
-    return _multiplied(Intake(volume=volume if relative else None, dose=relative or volume), step.count, doubts)
+    return _multiplied(_measured(concentration, volume, relative), step.count, doubts)
 
 
 def _sorted_amounts(step: Step, doubts: list[str]) -> tuple[list[Amount], dict[str, list[Quantity]]]:
-    """The totals per period, and the other amounts by their dimension."""
+    """The totals per period, and the other amounts by their dimension. Reports the doubts of each, and of the count."""
+    if step.count and not 0 < step.count[0] <= (_MOST_DROPS if step.form == "drop" else MOST_UNITS_PER_INTAKE):
+        doubts.append("the count is unlikely for one intake")
     totals, others = [], dict[str, list[Quantity]]()
     is_divided = step.timing.divided is not None and not any(amount.per_period for amount in step.amounts)
     for amount in step.amounts:
@@ -101,7 +99,9 @@ def _total(step: Step, concentration: Quantity | None, total: Amount, doubts: li
     return Intake(concentration, total=total)
 
 
-def _measured(concentration: Quantity, volume: Quantity | None, relative: Quantity | None) -> Intake:
+def _measured(concentration: Quantity | None, volume: Quantity | None, relative: Quantity | None) -> Intake:
+    if not concentration:
+        return Intake(volume=volume if relative else None, dose=relative or volume)
     per, content = concentration.per, replace(concentration, per=None)
     if volume and per and per.unit in MILLILITRES:
         size = MILLILITRES[str(volume.unit)] / MILLILITRES[per.unit] / (per.value or 1)

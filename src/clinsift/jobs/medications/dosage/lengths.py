@@ -24,11 +24,11 @@ def add_length(draft: Draft, piece: TokenSpan, lead: Words) -> None:
     if asides.is_wait(order, piece, lead):
         if draft.is_changed:
             draft.doubt("the change may come after a wait")
-    elif _is_aside(order, piece, lead, length) or (is_short and order.says("around_meals", piece.stop)):
+    elif _is_aside(order, piece, lead, length):
         return
     elif is_short and (lead.say("over", 2) or order.note.values.get(piece.stop) == "infusion"):
         draft.step.given_over = length
-    elif _may_be_no_course(order, piece, length):
+    elif _may_be_no_course(order, piece, length) or _is_gradual(draft, lead):
         draft.doubt(_UNREAD)
     elif is_short and not (lead.say("course", 4) or order.kind(piece.stop) == Kind.OF):
         if not _names_release(order, piece, length):
@@ -54,7 +54,9 @@ def add_course(draft: Draft, length: Quantity | None, lead: Words) -> None:
 
 
 def _is_aside(order: Order, piece: TokenSpan, lead: Words, length: Quantity | None) -> bool:
-    """A threshold, the "/24h" of a patch, a supply, or a time that has passed."""
+    """A threshold, the "/24h" of a patch, the minutes before a meal, a supply, or a time that has passed."""
+    if length and length.unit in ("min", "h") and order.says("around_meals", piece.stop):
+        return True
     is_bound = order.spells("longer", piece.first - 1) or asides.is_per_hours(order.note, piece.first - 1)
     return is_bound or _is_refill(order, piece, lead, length) or _has_passed(order, piece, lead, length)
 
@@ -71,6 +73,11 @@ def _may_be_no_course(order: Order, piece: TokenSpan, length: Quantity | None) -
     is_ordinal = order.spells("ordinal_day", piece.stop - 1) and length and (length.max or length.value) % 10 != 1
     is_led = order.kind(lead) != Kind.CONTINUED and (order.says("up_to", lead) or order.says("at_time", lead))
     return bool(is_ordinal) or is_led or order.kind(piece.stop) == Kind.TIMES
+
+
+def _is_gradual(draft: Draft, lead: Words) -> bool:
+    """ "60 mg tapering over two weeks" is not 60 mg throughout."""
+    return draft.step.has_dose() and lead.say("change", NEAR) and not lead.say("up_to", 1)
 
 
 def _is_pause(order: Order, piece: TokenSpan) -> bool:

@@ -143,16 +143,19 @@ def _is_partly_as_needed(order: Order, step: Step, pieces: list[TokenSpan], stop
     timed = [piece.first for piece in pieces if piece.label == "frequency" and piece.first > step.first_dose]
     if not (timed and step.timing.as_needed and (step.timing.frequency or step.timing.when)):
         return False
-    kinds = order.note.kinds
-    if order.words(timed[0], stop).say("extra") and Kind.DRUG not in kinds[timed[0] : stop]:
+    if order.words(timed[0], stop).say("extra") and Kind.DRUG not in order.note.kinds[timed[0] : stop]:
         return True
-    times = [at for at in range(timed[0], pieces[-1].stop) if kinds[at] in (Kind.WHEN, Kind.CLOCK, Kind.MEALS)]
-    needs = (at for at in range(timed[0] + 1, stop) if kinds[at] == Kind.AS_NEEDED or order.says("episode_leads", at))
-    if not times or (need := next(needs, None)) is None or (need < times[0] and kinds[need - 1] != Kind.AND):
+    is_list = len(step.timing.when) > 1 and step.timing.frequency in (None, DAILY)
+    return _needs_some_times(order, range(timed[0], min(pieces[-1].stop + 1, stop)), is_list=is_list)
+
+
+def _needs_some_times(order: Order, schedule: range, *, is_list: bool) -> bool:
+    """Whether "as needed" opens the clause of a later time of day, or follows a list of them."""
+    times = [at for at in schedule if order.kind(at) in (Kind.WHEN, Kind.CLOCK, Kind.MEALS)]
+    needs = (at for at in schedule[1:] if order.kind(at) == Kind.AS_NEEDED or order.says("episode_leads", at))
+    if not times or (need := next(needs, None)) is None:
         return False
-    return (len(step.timing.when) > 1 and step.timing.frequency in (None, DAILY)) or (
-        need < times[-1] and kinds[need - 1] == Kind.AND
-    )
+    return (is_list and need > times[0]) or (need < times[-1] and order.kind(need - 1) == Kind.AND)
 
 
 def _check_alternated(order: Order) -> None:

@@ -1,18 +1,22 @@
 """The pieces that are no part of a step's intake or schedule: "max 3 g per day", "dispense 30", "by 5 mg weekly"."""
 
 from clinsift.jobs.medications.dosage import asides, grammar
-from clinsift.jobs.medications.dosage.amounts import is_ratio
+from clinsift.jobs.medications.dosage.amounts import is_ratio, read_amount
 from clinsift.jobs.medications.dosage.intake import MOST_UNITS_PER_INTAKE
-from clinsift.jobs.medications.dosage.maximum import day_amount
+from clinsift.jobs.medications.dosage.order import NEAR
+from clinsift.jobs.medications.dosage.phrase import Phrase
 from clinsift.jobs.medications.dosage.steps import Draft
 from clinsift.jobs.medications.dosage.tablets import SWALLOWED
 from clinsift.jobs.medications.dosage.times import intakes
-from clinsift.jobs.medications.dosage.timing import DAILY
+from clinsift.jobs.medications.dosage.timing import DAILY, read_timing
+from clinsift.jobs.medications.dosage.types import Quantity
+from clinsift.jobs.medications.dosage.units import DOSES
 from clinsift.jobs.medications.dosage.vocabulary import Words
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
 
 _MOST_USUAL_UNITS = 4
+_COUNTS = (Kind.TIMES, Kind.COUNT_TIMES, Kind.FREQUENCY)
 _PRODUCT = grammar.pattern('[DRUG PLAIN]+ amount "/"')
 _CLOCK_TIME = grammar.pattern('"at"? clock_time')
 
@@ -28,7 +32,7 @@ def _limit(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     if not (is_limit or _is_up_to(draft, piece, lead)):
         return False
     follows_order = step.has_dose() or step.is_scheduled()
-    if piece.label != "duration" and (is_limit or follows_order) and (most := day_amount(draft, piece, lead)):
+    if piece.label != "duration" and (is_limit or follows_order) and (most := _day_amount(draft, piece, lead)):
         if step.most_per_day not in (None, most):
             draft.doubt("two maximums are given")
         step.most_per_day = most
@@ -41,6 +45,38 @@ def _limit(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     step.open_daily |= is_limit
     draft.aside_end = piece.stop
     return True
+
+
+def _day_amount(draft: Draft, piece: TokenSpan, lead: Words) -> Quantity | None:
+    """Read a piece that is said to be for a day, with the words that say so. A count's unit is like "{tablet}"."""
+    order = draft.order
+    note, phrase = order.note, order.phrase(piece)
+    found = asides.IN_PERIOD.match(note.kinds, piece.stop, note.sentence_bounds(piece.first)[1])
+    if found and not _is_day(Phrase.of(note, *found.span("period"))):
+        return None
+    is_said = found is not None or lead.say("per_day", NEAR)
+    if piece.label == "frequency":
+        timing = read_timing(phrase)
+        frequency = timing.frequency
+        if frequency and (frequency.period, frequency.unit) in ((1, "d"), (24, "h")) and phrase.has(*_COUNTS):
+            return Quantity(frequency.times, DOSES, frequency.times_max)
+        quantity = Quantity(timing.times, DOSES) if timing.times else None
+    elif phrase.has(Kind.UNIT, Kind.PERIOD):
+        amount = read_amount(order, piece)
+        quantity, is_said = None if amount.doubt else amount.quantity, is_said or amount.per_period == "d"
+        if quantity and not quantity.unit and not quantity.components:  # "max 8/day"
+            quantity = Quantity(quantity.value, "{unit}", quantity.max)
+    else:
+        low, high = phrase.as_count()
+        is_form = order.kind(piece.stop) in (Kind.FORM, Kind.BASIS)
+        quantity = Quantity(low, f"{{{note.values[piece.stop].split()[-1] if is_form else 'unit'}}}", high)
+    if quantity and is_said:
+        draft.read_to = found.end() if found else piece.stop
+    return quantity if is_said else None
+
+
+def _is_day(period: Phrase) -> bool:
+    return (period.numbers() or [1], period.values_of(Kind.PERIOD, Kind.DAILY)) in (([1], ["d"]), ([24], ["h"]))
 
 
 def _is_up_to(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
@@ -160,7 +196,7 @@ def _whole_day(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     is_next_step = any(map(lead.say, ("next_step", "change", "old_dose", "adding"))) or lead.say("new_dose", 1)
     if not (is_several and step.has_dose()) or is_next_step or step.duration:
         return False
-    if whole := day_amount(draft, piece, lead):
+    if whole := _day_amount(draft, piece, lead):
         step.whole_day = whole
     return whole is not None
 
