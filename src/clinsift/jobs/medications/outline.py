@@ -1,10 +1,14 @@
 """What a note's headings and words say of its kind, and of each drug's place in it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from clinsift.jobs.medications.names import Name
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.sections import Section
+from clinsift.jobs.medications.status.stops import Stop, unnamed_stops
+
+NEAR = 3  # sentences after a drug in which a stop may mean it
 
 _NOTE_KINDS = {"stay": "stay_headings", "procedure": "procedure_headings"}
 _MAIN_PARTS = ("course", "plan", "medication", "discharge list")
@@ -43,6 +47,14 @@ class Outline:
             self._places.setdefault(name.identity, set()).add(self._parts[drug])
         self._has_discharge = not _DISCHARGE.isdisjoint(self._parts.values())
         self.facts = {drug: self._facts(drug) for drug in drugs}
+
+    @cached_property
+    def stops(self) -> list[Stop]:
+        near = {sentence + later for sentence, _ in self._drugs.values() for later in range(NEAR + 1)}
+        return list(unnamed_stops(self._note, near))
+
+    def identity(self, drug: int) -> object:
+        return self._drugs[drug][1].identity
 
     def part(self, drug: int) -> str:
         """The kind of the drug's section, with the discharge list and the hospital course told apart."""

@@ -13,7 +13,6 @@ from clinsift.jobs.medications.status.cues import ENDING, UNCUED, Verdict
 from clinsift.jobs.medications.status.features import is_timeless, status_features
 from clinsift.jobs.medications.status.instructed import with_titles_heeded
 from clinsift.jobs.medications.status.neighbours import with_neighbours_heeded
-from clinsift.jobs.medications.status.remarks import with_remarks_heeded
 from clinsift.jobs.medications.status.unnamed import with_unnamed_stops
 from clinsift.learn.classifier import Classifier, Families
 from clinsift.text.sentences import after_marker
@@ -64,7 +63,7 @@ class ContextReader(NamedTuple):
         read = verdicts
         if self.status or self.phase or opinions:
             read = self._read(scene, linked, verdicts, opinions, own or self.chances([(scene, linked, verdicts)])[0])
-        return with_unnamed_stops(scene, with_remarks_heeded(scene, with_titles_heeded(scene, verdicts, read)))
+        return with_unnamed_stops(scene, with_titles_heeded(scene, verdicts, read))
 
     def _read(
         self, scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], opinions: Opinions, own: OwnChances

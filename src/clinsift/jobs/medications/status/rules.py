@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.note import Note
-from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.sections import Section
 from clinsift.jobs.medications.records import DECISIONS, TAKING
 from clinsift.jobs.medications.status.after import trailing_verdicts
 from clinsift.jobs.medications.status.before import leading_verdict
 from clinsift.jobs.medications.status.cues import ENDING, VERBS, Hint, Sentence, Verdict, stronger, within
 from clinsift.jobs.medications.status.forms import on_form
-from clinsift.jobs.medications.status.undone import not_taken_up, only_at_times, put_off
+from clinsift.jobs.medications.status.undone import only_at_times, put_off
+from clinsift.jobs.medications.status.unnamed import with_clear_stops
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.text.context import context_of
 from clinsift.text.language import Language
@@ -32,14 +32,10 @@ class StatusRules:
         verdicts: dict[int, Verdict] = {}
         for number, drugs in by_sentence.items():
             described = {scene.spans[drug]: [scene.spans[at] for at in linked[drug]] for drug in drugs}
-            judged = self._judge(scene.note, number, described, look_ahead=number + 1 not in by_sentence)
-            verdicts.update(zip(drugs, judged, strict=True))
-        return verdicts
+            verdicts.update(zip(drugs, self._judge(scene.note, number, described), strict=True))
+        return with_clear_stops(scene, verdicts) if verdicts else {}
 
-    def _judge(
-        self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]], *, look_ahead: bool
-    ) -> list[Verdict]:
-        """Judge the drugs of one sentence. `look_ahead` allows the next sentence, which names no drug, a say."""
+    def _judge(self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]]) -> list[Verdict]:
         sentence = Sentence(note, number, drugs)
         verdicts: list[Verdict] = []
         leading: Verdict | None = None
@@ -52,8 +48,6 @@ class StatusRules:
                 leading = None
             verdict = self._amended(sentence, number, position, verdict)
             verdicts.append(verdict._replace(roles=_roles(sentence, drug)))
-        if look_ahead and _is_open(verdicts[-1]) and sentence.stop < len(note.tokens):
-            return self._after_next_sentence(note, number + 1, verdicts)
         return verdicts
 
     def _amended(self, sentence: Sentence, number: int, position: int, verdict: Verdict) -> Verdict:
@@ -63,28 +57,9 @@ class StatusRules:
         if note.sections[number].kind == "allergy" and not _outweighs_allergy_heading(sentence, drug, verdict):
             verdict = self._uncued(note, number, sentence, drug)
         verdict = _allergy_answered_no(sentence, drug, verdict) or _tolerated(sentence, drug, verdict) or verdict
-        stop = sentence.drugs[position + 1].first if position + 1 < len(sentence.drugs) else sentence.stop
-        verdict = not_taken_up(sentence, drug.stop, stop, verdict) or verdict
         verdict = put_off(sentence, drug, verdict) or verdict
         verdict = only_at_times(sentence, drug, verdict) or verdict
         return on_form(sentence, drug, verdict) or verdict
-
-    def _after_next_sentence(self, note: Note, number: int, verdicts: list[Verdict]) -> list[Verdict]:
-        """Revise the verdicts by sentence `number`, which names no drug."""
-        norms, words, (first, stop) = note.tokens.norms, note.language.words, note.bounds[number : number + 2]
-        *others, last = verdicts
-        if ending := self._ending_in(note, number):
-            is_plural = not words["plural_subjects"].isdisjoint(norms[first : ending.stop + 1])
-            doubt = "the next sentence may concern another drug" if len(others) > is_plural else None
-            if ending.first == first + 1 and norms[first] in words["pronouns"]:
-                doubt = "the next sentence may be about something else"  # "It stopped", "They stopped by"
-            ended = Verdict(ending.role, (ending,), "next sentence", doubt)
-            return [*(ended if is_plural and _is_open(other) else other for other in others), ended]
-        if last.status == "current" and (change := self._change_in(note, number)):
-            last = last._replace(doubt="the next sentence changes a dose", cues=(*last.cues, change))
-        elif not words["uptake_verbs"].isdisjoint(norms[first : min(stop, first + 6)]):
-            last = not_taken_up(Sentence(note, number, {}), first, first + 4, last) or last
-        return [*others, last]
 
     def _by_heading(self, section: Section, sentence: Sentence) -> Verdict | None:
         cues = (Hint(*section.heading, "heading"),) if section.heading[1] else ()
@@ -117,35 +92,6 @@ class StatusRules:
         bare = sum(word not in sentence.words["order_words"] for word in words) <= (drug in sentence.dosed)
         return Verdict("current", (), "listed" if bare and not within(sentence.after, sentence.first, stop) else "none")
 
-    def _ending_in(self, note: Note, number: int) -> Hint | None:
-        """Find "This was stopped in May" or "She stopped it"."""
-        first, stop = note.bounds[number : number + 2]
-        for hint in self._context.cues(note.tokens.norms, "after", first, min(stop, first + 8)):
-            if hint.role in ENDING:
-                sentence = Sentence(note, number, {})
-                lead, following = sentence.norms[first : hint.first], [sentence.word(hint.stop + i) for i in (0, 1)]
-                if is_plural := sentence.any_of("plural_subjects", lead[:1]):  # "Both drugs were stopped"
-                    lead = [
-                        sentence.norms[at] for at in range(first + 1, hint.first) if note.kinds[at] != Kind.MEDICINE
-                    ]
-                plain = set(lead) <= sentence.words["auxiliaries"] | sentence.words["resumptive"]
-                is_bare = not lead and following[0] in sentence.words["no_object"] | {"."}
-                refers_back = is_plural or is_bare or sentence.any_of("pronouns", lead + following)
-                if plain and refers_back and not any(cue.role in ("if", "not", "maybe") for cue in sentence.before):
-                    return hint
-        return None
-
-    def _change_in(self, note: Note, number: int) -> Hint | None:
-        """Find "We will double the dose"."""
-        first, stop = note.bounds[number : number + 2]
-        if note.language.words["dose_nouns"].isdisjoint(note.tokens.norms[first : min(stop, first + 8)]):
-            return None
-        hints = self._context.cues(note.tokens.norms, "before", first, min(stop, first + 8))
-        hedged = any(
-            hint.role in ("if", "not", "maybe") for hint in self._context.cues(note.tokens.norms, "before", first, stop)
-        )
-        return None if hedged else next((hint for hint in hints if hint.role == "changed"), None)
-
 
 def _roles(sentence: Sentence, drug: TokenSpan) -> tuple[str, ...]:
     roles = {"<>"[hint.first > drug.first] + hint.role for hint in sentence.before}
@@ -161,10 +107,6 @@ def _is_sig_word(sentence: Sentence, verdict: Verdict) -> bool:
 def _outweighs_allergy_heading(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> bool:
     is_prescribed = verdict.rule == "before" and (verdict.status == "current" or drug in sentence.dosed)
     return is_prescribed or verdict.status in ("negated", "allergy")
-
-
-def _is_open(verdict: Verdict) -> bool:
-    return bool(TAKING[verdict.status]) or verdict.status == "past"
 
 
 def _denied_allergy(sentence: Sentence, leading: Verdict | None, trailing: Verdict | None) -> Verdict | None:

@@ -1,30 +1,16 @@
-"""Orders that have not been carried out: put off to a later day, or never taken up."""
+"""Orders that have not been carried out: put off to a later day, or refused at times."""
 
 import re
-from itertools import takewhile
 
 from clinsift.jobs.medications.dosage.asides import is_by_meal, is_offset
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.records import DECISIONS
-from clinsift.jobs.medications.status.cues import ENDING, Hint, Sentence, Verdict, within
+from clinsift.jobs.medications.status.cues import ENDING, Hint, Sentence, Verdict
 from clinsift.learn.features.pairs import TokenSpan
 
-_NOT_TAKEN = "the note may say that it was not taken"
 _AT_TIMES = "only some doses may be refused"
 _DATE = re.compile(r"\b[0-3]?\d(?:/[0-3]?\d\b|([.-])[0-3]?\d\1\d\d)")
 _DATE_REACH = 5  # tokens
-
-
-def not_taken_up(sentence: Sentence, first: int, stop: int, verdict: Verdict) -> Verdict | None:
-    """Find "but never collected it" in a token range. A drug that was current may only have been left out once."""
-    if verdict.status not in ("current", "started", "past") or verdict.missed_doses:
-        return None
-    for hint in within(sentence.before, first, stop):
-        if hint.role == "not" and (denial := _denied_uptake(sentence, hint)):
-            if verdict.status == "started":
-                return Verdict("negated", (*verdict.cues, denial), "later", _NOT_TAKEN)
-            return verdict._replace(doubt=_NOT_TAKEN)
-    return None
 
 
 def only_at_times(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | None:
@@ -99,18 +85,3 @@ def _is_dated_order(sentence: Sentence, drug: TokenSpan, cue: Hint) -> bool:
         return False  # "hold for 3 days" and "hold until Monday" start now
     has_day = Kind.WEEKDAY in kinds or _DATE.search(note.tokens.text_of(cue.stop, stop))
     return bool(has_day) or (sentence.any_of("dates", words) and Kind.DIGITS not in kinds)
-
-
-def _denied_uptake(sentence: Sentence, negation: Hint) -> Hint | None:
-    """The verb's object is a pronoun or is left out, unlike in "does not use tobacco"."""
-    words = sentence.words
-    verbs = [at for at in range(negation.stop, negation.stop + 3) if sentence.word(at) in words["uptake_verbs"]]
-    if not verbs or not sentence.all_of("auxiliaries", sentence.norms[negation.stop : verbs[0]]):
-        return None
-    before = reversed(sentence.norms[sentence.first : negation.first])
-    lead = takewhile(lambda word: word not in words["clause_joints"], before)
-    end = verbs[-1] + 1
-    while sentence.word(end) in words["bare_objects"]:
-        end += 1
-    is_bare = sentence.word(end) in ".,;)" and all(w in words["auxiliaries"] or w in words["resumptive"] for w in lead)
-    return Hint(negation.first, end, "not") if is_bare or sentence.word(end) in words["object_pronouns"] else None

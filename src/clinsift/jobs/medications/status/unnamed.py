@@ -1,129 +1,106 @@
-"""Stops that name no drug: "stopped all his medications", "hold antihypertensives", "прием прекратил"."""
+"""Which drugs a stop that names none of them reaches, and what it makes of them."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from clinsift.jobs.medications.linking import Scene
-from clinsift.jobs.medications.note import Note
-from clinsift.jobs.medications.reading.kinds import Kind
-from clinsift.jobs.medications.reading.side_words import side_words
+from clinsift.jobs.medications.outline import NEAR
 from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.cues import ENDING, Hint, Verdict
-from clinsift.text.context import context_of
+from clinsift.jobs.medications.status.stops import ALL, SEVERAL, Stop
 
 _DOUBT = "the note may stop it without naming it"
-_LEAD, _FAR = 8, 32  # tokens
-_NEAR = 3  # sentences
-_HEDGES = frozenset({"if", "maybe", "ahead", "later", "resumed"})
+_LONGEST_LIST = 8  # drugs
 
 
-class _Stop(NamedTuple):
-    """`reach` is "all", a class, or None for the drugs just named. One that `is_plain` has no condition or limit."""
-
-    cue: Hint
-    reach: str | None
-    is_plain: bool
+def with_clear_stops(scene: Scene, ruled: Mapping[int, Verdict]) -> dict[int, Verdict]:
+    """Take "This was stopped in May", straight after a drug, for a cue of its own, which the readers then weigh."""
+    heeded = dict(ruled)
+    for stop, drugs, is_settled in _near(scene, ruled):
+        is_next = scene.note.sentence_of(stop.cue.first) - scene.sentences[drugs[-1]] <= 1
+        for drug in drugs if is_settled and is_next and stop.refers_back else ():
+            if _is_open(ruled[drug], stop):
+                heeded[drug] = Verdict(stop.cue.role, (stop.cue,), "next sentence", roles=ruled[drug].roles)
+    return heeded
 
 
 def with_unnamed_stops(scene: Scene, verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
-    """Doubt each drug within a stop's reach that the note does not take up again. A plain stop ends it too."""
+    """Doubt each drug that still reads as taken within a stop's reach. A plain stop ends it too."""
     heeded = dict(verdicts)
-    taken = [drug for drug in scene.drugs if TAKING[verdicts[drug].status]]
-    stops = {stop.reach or stop: stop for stop in (*_of_all(scene), *_of_classes(scene, verdicts))} if taken else {}
-    if not stops:
-        return heeded
-    goes_on = _last_known(scene, {drug: verdicts[drug] for drug in taken})
-    near = {scene.note.sentence_of(stop.cue.first): stop for stop in stops.values() if not stop.reach}
-    for drug in taken:
-        span, sentence = scene.spans[drug], scene.sentences[drug]
-        name = scene.names[span]
-        wide = (stops.get(reach) for reach in ("all", *name.classes))
-        close = (near.get(later) for later in range(sentence, sentence + _NEAR + 1))
-        for stop in filter(None, (*wide, *close)):
-            is_earlier = span.first < stop.cue.first
-            is_total = stop.is_plain and stop.reach == "all"
-            is_reached = is_earlier or (is_total and sentence != scene.note.sentence_of(stop.cue.first))
-            if is_reached and goes_on.get(name.identity, 0) < stop.cue.first:
-                heeded[drug] = _ended(heeded[drug], stop, is_earlier)
+    for stop, drugs, is_settled in (*_near(scene, verdicts), *_wide(scene, verdicts)):
+        for drug in drugs:
+            if is_settled and _is_open(heeded[drug], stop) and heeded[drug].status != "past":
+                heeded[drug] = heeded[drug]._replace(status=stop.cue.role, cues=(stop.cue,), doubt=_DOUBT)
+            elif TAKING[heeded[drug].status]:
+                heeded[drug] = heeded[drug]._replace(doubt=_DOUBT)
     return heeded
+
+
+def _is_open(verdict: Verdict, stop: Stop) -> bool:
+    """What is only planned can be turned down, but not stopped."""
+    is_offered = verdict.status == "planned" and stop.cue.role == "negated"
+    return bool(TAKING[verdict.status]) or verdict.status == "past" or is_offered
+
+
+def _near(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[tuple[Stop, list[int], bool]]:
+    """Each stop with the drugs just before it, and whether it settles their status. It cannot if it fits only one."""
+    stops = [stop for stop in scene.outline.stops if stop.reach != ALL]
+    spent = {at for own in verdicts.values() if stops and not TAKING[own.status] for at in _tokens(own)}
+    for stop in stops:
+        drugs = [] if stop.cue.stop - 1 in spent else _last_named(scene, stop.cue.first)
+        if drugs and _is_open(verdicts[drugs[-1]], stop):
+            is_one = len({scene.outline.identity(drug) for drug in drugs}) == 1
+            yield stop, drugs, stop.is_plain and (is_one or stop.reach == SEVERAL)
+
+
+def _tokens(verdict: Verdict) -> Iterator[int]:
+    return (at for cue in verdict.cues for at in range(cue.first, cue.stop))
+
+
+def _last_named(scene: Scene, token: int) -> list[int]:
+    """The drugs of the last sentence that has any, or only the last one's names if the token is in that sentence."""
+    count = bisect_left(scene.drugs, token, key=lambda drug: scene.spans[drug].first)
+    if not (drugs := scene.drugs[max(count - _LONGEST_LIST, 0) : count]):
+        return []
+    own, other = scene.sentences[drugs[-1]], scene.note.sentence_of(token)
+    before, after = scene.note.sections[own], scene.note.sections[other]
+    if other - own > NEAR or not (before == after or (after.kind == "plan" and before.kind != "plan")):
+        return []
+    drugs = [drug for drug in drugs if scene.sentences[drug] == own]
+    return [drug for drug in drugs if own != other or scene.outline.identity(drug) == scene.outline.identity(drugs[-1])]
+
+
+def _wide(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[tuple[Stop, list[int], bool]]:
+    """The last stop of all drugs, and of each class, with each drug that the note does not take up again."""
+    stops = {stop.reach: stop for stop in (*scene.outline.stops, *_of_classes(scene, verdicts))}
+    taken = {drug: own for drug, own in verdicts.items() if TAKING[own.status]} if stops else {}
+    goes_on = _last_known(scene, taken)
+    for drug in taken:
+        for stop in filter(None, map(stops.get, (ALL, *scene.names[scene.spans[drug]].classes))):
+            is_earlier = scene.spans[drug].first < stop.cue.first
+            is_total = stop.is_plain and stop.reach == ALL
+            is_reached = is_earlier or (is_total and scene.sentences[drug] != scene.note.sentence_of(stop.cue.first))
+            if is_reached and goes_on[scene.outline.identity(drug)] < stop.cue.first:
+                yield stop, [drug], is_earlier and stop.is_plain
 
 
 def _last_known(scene: Scene, taken: Mapping[int, Verdict]) -> dict[object, int]:
     """The token up to which each drug is known to go on. A home list may be written after the story of its end."""
     goes_on: dict[object, int] = {}
     for drug, verdict in taken.items():
-        span = scene.spans[drug]
-        last = {"home": 0, "discharge": len(scene.note.tokens)}.get(verdict.phase or "", span.first)
-        goes_on[scene.names[span].identity] = max(last, goes_on.get(scene.names[span].identity, 0))
+        last = {"home": 0, "discharge": len(scene.note.tokens)}.get(verdict.phase or "", scene.spans[drug].first)
+        goes_on[scene.outline.identity(drug)] = max(last, goes_on.get(scene.outline.identity(drug), 0))
     return goes_on
 
 
-def _ended(verdict: Verdict, stop: _Stop, is_earlier: bool) -> Verdict:
-    if is_earlier and stop.is_plain:
-        verdict = verdict._replace(status="held" if stop.cue.role == "held" else "stopped", cues=(stop.cue,))
-    return verdict._replace(doubt=_DOUBT)
-
-
-def _of_classes(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[_Stop]:
-    for drug in scene.drugs:
-        verdict, span = verdicts[drug], scene.spans[drug]
+def _of_classes(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[Stop]:
+    """Find "hold antihypertensives", and "change to cefalexin", which may end any other antibiotic."""
+    switches = [own.cues[0] for own in verdicts.values() if own.rule == "switch" and own.cues]
+    for drug, verdict in verdicts.items():
+        span = scene.spans[drug]
         name = scene.names[span]
         if verdict.status in ENDING and name.match == "class" and name.term.drug_class:
             cue = Hint(span.first, span.stop, verdict.status)
-            yield _Stop(cue, name.term.drug_class, not verdict.doubt and verdict.phase != "home")
-
-
-def _of_all(scene: Scene) -> Iterator[_Stop]:
-    note, words = scene.note, side_words(scene.note.language)
-    norms, named = note.tokens.norms, {scene.spans[drug].stop - 1 for drug in scene.drugs}
-    medicines = (found.start() for found in re.finditer(Kind.MEDICINE, note.kinds))
-    for at in sorted({*note.tokens.places(words["intake"]), *medicines} - named):
-        first, stop = note.sentence_bounds(at)
-        lead = at
-        while lead > max(first, at - _LEAD) and norms[lead - 1] in words["of_drugs"]:
-            lead -= 1
-        is_title = norms[at + 1 : at + 2] == [":"] or Kind.DRUG in note.kinds[at + 1 : min(stop, at + 3)]
-        if not is_title and (cue := _cue_before(note, first, lead, at) or _cue_after(note, at, stop)):
-            is_whole = not words["whole"].isdisjoint(norms[lead:at]) and note.kinds[at] == Kind.MEDICINE
-            is_plain = is_whole and not (_is_partial(note, lead, at) or _is_hedged(note, at))
-            yield _Stop(cue, "all" if is_whole or norms[at] in words["several"] else None, is_plain)
-
-
-def _cue_before(note: Note, first: int, lead: int, at: int) -> Hint | None:
-    """A denial counts with a verb of taking, but not in "takes no other medications" or "none for the pain"."""
-    norms = note.tokens.norms
-    cues = context_of(note.language).cues(norms, "before", max(first, lead - _LEAD), at)
-    for cue in (cue for cue in cues if cue.stop >= lead):
-        if cue.role in ENDING:
-            return None if any(own.role == "not" and 0 <= cue.first - own.stop <= 1 for own in cues) else cue
-        is_taking = not note.language.words["uptake_verbs"].isdisjoint(norms[cue.stop : at])
-        if cue.role == "not" and is_taking and not _is_partial(note, lead, at):
-            return cue._replace(stop=at)
-    return None
-
-
-def _cue_after(note: Note, at: int, stop: int) -> Hint | None:
-    norms, words = note.tokens.norms, note.language.words
-    for cue in context_of(note.language).cues(norms, "after", at + 1, min(stop, at + _LEAD)):
-        between = norms[at + 1 : cue.first]
-        if not words["auxiliaries"].issuperset(between):
-            break
-        is_denied = not side_words(note.language)["none"].isdisjoint(between)
-        if (cue.role in ENDING and not is_denied) or (is_denied and norms[cue.first] in words["uptake_verbs"]):
-            return cue
-    return None
-
-
-def _is_partial(note: Note, lead: int, at: int) -> bool:
-    """ "Medications for pain" are only some, unlike "medications for three weeks"."""
-    norms, words = note.tokens.norms, side_words(note.language)
-    is_length = note.has_hit("duration", at + 1, at + 5)
-    is_narrowed = not (is_length or words["narrowing"].isdisjoint(norms[at + 1 : at + 2]))
-    return is_narrowed or not words["others"].isdisjoint(norms[lead:at])
-
-
-def _is_hedged(note: Note, at: int) -> bool:
-    first, stop = note.sentence_bounds(at)
-    cues = context_of(note.language).cues(note.tokens.norms, "before", max(first, at - _FAR), min(stop, at + _FAR))
-    return any(cue.role in _HEDGES for cue in cues)
+            yield Stop(cue, name.term.drug_class, not verdict.doubt and verdict.phase != "home")
+        elif verdict.status == "started" and verdict.cues and switches.count(verdict.cues[0]) == 1:
+            yield from (Stop(verdict.cues[0], own, False) for own in name.classes)
