@@ -15,6 +15,6 @@ WORD_LISTS = (
     "present_time", "procedure_headings", "pronouns", "refusing", "relative_pronouns", "replacing", "resumptive",
     "ruled_out", "salts", "sentence_openers", "short_name_words", "sig_openers", "start_orders", "stay_headings",
     "stop_orders", "substituting", "suffixes", "taking_verbs", "thresholds", "titles", "tolerating", "unlisted_drugs",
-    "until", "uptake_verbs", "ward_words",
+    "until", "uptake_verbs", "ward_words", "ward_headings", "ward_titles", "given_headings", "leaving", "from_day",
 )
 # fmt: on

@@ -143,3 +143,38 @@ def test_a_limit_in_an_order_is_no_stop_reason(model, limit):
 
 def test_a_hold_for_a_symptom_is_a_doubt(model):
     assert model.extract("Senna 8.6 mg bid, hold for loose stools").records[0].needs_review
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    {
+        "She asked if she can take Sudafed for her cold; advised against.": "negated",
+        "We offered a statin. She declined.": "negated",
+        "She was given Effexor. She stopped taking it soon after.": "stopped",
+        "Takes ramipril 5 mg daily. It was d/c'd in May.": "stopped",
+        "Medications:\nPrednisone 20 mg daily for 5 days, then off.": "current",
+        "Medications:\nCosopt eye drops, 1 drop in each eye twice a day.": "current",
+        "Medications:\nNaproxen 500 mg bid. Do not take with alcohol.": "current",
+    }.items(),
+)
+def test_a_stop_or_refusal_is_told_from_the_words_of_an_order(model, text, status):
+    (event,) = model.extract(text).records
+    assert (event.status, UNNAMED in event.review) == (status, text.endswith("declined."))
+
+
+def test_a_switch_that_names_only_the_new_drug_is_a_doubt_on_its_class(model):
+    text = "Medications: ceftriaxone 2 g IV daily, ramipril 5 mg daily.\nPlan: Change to PO cefalexin 1 g tds."
+    assert [UNNAMED in own.review for own in model.extract(text).records] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("title", "status"),
+    {
+        "No Longer Take the Following Medications": "stopped",
+        "These Medications Were Removed": "stopped",
+        "Medications to Continue with No Changes": "current",
+    }.items(),
+)
+def test_a_title_with_no_colon_ends_the_list_above(model, title, status):
+    events = model.extract(f"New Medications\napixaban 5 mg BID\n{title}\nestradiol 1 mg daily\nmeloxicam 15 mg daily")
+    assert [own.status for own in events.records] == ["started", status, status]

@@ -39,6 +39,25 @@ STATUSES = {
     "Аллергоанамнез: сыпь на ампициллин.\nДома принимала азитромицин 3 дня.": "ампициллин allergy, азитромицин past",
     "Эналапри́л не принимает.": "Эналапри́л negated",
     "При диарее - обильное питье.": "",
+    "ED Medications:\nketorolac 15 mg IV\nondansetron 4 mg IV": "ketorolac past, ondansetron past",
+    "СМП: аспирин 250 мг, клопидогрел 300 мг.": "аспирин past, клопидогрел past",
+    "Resume warfarin on 3/15.": "warfarin planned",
+    "Recommence allopurinol 100 mg daily once the flare settles": "allopurinol planned",
+    "Start ramipril 5 mg once daily after breakfast.": "ramipril started",
+    "Refill Relafen, not to be taken with alcohol.": "Relafen current",
+    "Patient and his Mom agreed to a trial of omeprazole 20 mg.": "omeprazole started",
+    "Would avoid tramadol.": "tramadol negated",
+    "Due for Shingrix.": "Shingrix planned",
+    "Declines Depo, plans Mirena at 6 wk visit.": "Depo negated, Mirena planned",
+    "Started anastrozole September 2022, switched to exemestane.": "anastrozole stopped, exemestane started",
+    "Maternal meds: labetalol\nFEN: start vitamin D 400 IU daily": "labetalol other_person, vitamin D started",
+    "Allergies: Sulfa - rash\nInstructions: Last dose of Eliquis 8/19/2024.": "Sulfa allergy, Eliquis past",
+    "Meds:\n[Held by provider] metformin, 500 mg, BID WC\nsenna, 17 mg, Daily": "metformin held, senna current",
+    "Amp and gent discontinued after 48 h negative cultures.": "Amp stopped, gent stopped",
+    "D/C calcium.": "calcium stopped",
+    "500 mL NS bolus given.": "NS past",
+    "Наком 250/25": "Наком current",
+    "Эналаприл отм. из-за кашля.": "Эналаприл stopped",
 }
 SUMMARY = """MEDICATIONS ON ADMISSION:
 1. Lisinopril 10 mg daily.
@@ -93,6 +112,33 @@ def test_a_home_list_has_one_phase(model):
     result = model.extract("Home medications:\n1. Motrin 400 mg tid\n2. Ibuprofen 600 mg tid")
     assert [event.phase for event in result.records] == ["home", "home"]
     assert "duplicate: taken under two names" in result.reconciled[0].review
+
+
+@pytest.mark.parametrize(
+    ("text", "phase"),
+    {
+        "Лист назначений\n1. Амброксол 30 мг 3 р/д\n2. Азитромицин 500 мг 1 р/д, отм. 15.02": "inpatient",
+        "MEDICATIONS INPATIENT:\n1. Gabapentin 300 mg q.8h.\n2. Seroquel 100 mg p.o. q.h.s.": "inpatient",
+        "MICU PROGRESS NOTE Day 3\nID: Zosyn 4.5 g q8h\nPlan: start famotidine 20 mg BID": "inpatient",
+        "Repeat medication:\nRamipril 5mg - take one daily\nMirtazapine 15mg - One To Be Taken At Night": "home",
+    }.items(),
+)
+def test_a_title_gives_the_phase(model, text, phase):
+    assert [event.phase for event in model.extract(text).records] == [phase, phase]
+
+
+def test_a_plain_stop_in_the_plan_settles_the_home_list(model):
+    text = "Home meds: Zocor 20 mg daily, sildenafil 50 mg prn\nDiscontinued Medications:\nZocor, sildenafil"
+    assert [(event.status, event.review) for event in model.extract(text).records] == [("stopped", ())] * 4
+
+
+def test_a_drug_named_only_for_its_harm_is_flagged(model):
+    assert model.extract("На фоне приема розувастатина были миалгии.").records[0].needs_review
+
+
+def test_having_to_be_off_a_drug_is_no_stop(model):
+    (event,) = model.extract("She must be able to stop in an emergency and be off narcotic pain medicine.").records
+    assert event.taking or event.needs_review
 
 
 def test_a_bare_order_has_no_phase(model):

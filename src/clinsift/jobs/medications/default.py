@@ -20,6 +20,7 @@ from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.papers import cascade
 from clinsift.jobs.medications.records import DRUG
 from clinsift.jobs.medications.status.cues import Verdict
+from clinsift.jobs.medications.supported import with_supported_names
 from clinsift.jobs.medications.tagging import to_sequences
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.learn.features.tokens import TokenGroup
@@ -63,7 +64,7 @@ DEFAULT = Default((*cascade.TOKEN_GROUPS, "stems@1", "vectors@1", "context@1"))
 
 def _checked(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
     spans = list(tidied(note, spans))
-    for with_missed in (with_abbreviations, with_dosed_initials, with_ordered_levels):
+    for with_missed in (with_abbreviations, with_dosed_initials, with_ordered_levels, with_supported_names):
         spans = with_missed(note, spans)
     return spans
 

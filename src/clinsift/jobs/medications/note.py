@@ -3,17 +3,36 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from clinsift.core import Document
 from clinsift.jobs.medications.reading.sections import Section
+from clinsift.jobs.medications.records import Change
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.terms.term import Term
 from clinsift.text.language import Language
 from clinsift.text.tokens import Tokens
 
 DRUG_HITS = frozenset({"drug", "drug?", "class", "class?"})  # "?" marks an ambiguous name
+Declared = Change | Literal["unclear"]
 _FIRST, _STOP = attrgetter("first"), attrgetter("stop")
+
+
+class Title(NamedTuple):
+    """One that `instructs` speaks to the patient who goes home. "TAKE these medications" names no `change`."""
+
+    first: int
+    stop: int
+    change: Declared | None
+    instructs: bool
+
+
+class Line(NamedTuple):
+    """`first` is the token after any bullet, and after the title if that is on this line."""
+
+    first: int
+    stop: int
+    title: Title
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +41,7 @@ class Note:
 
     `bounds` holds the first token of each sentence and then the number of tokens; `sections` has one per sentence.
     `hits` do not overlap and are in text order. `products` has the names that together make one product.
+    `titled` has the lines with drugs under a title such as "STOP taking these".
     """
 
     document: Document
@@ -33,6 +53,7 @@ class Note:
     sections: list[Section]
     hits: list[TokenSpan]
     products: dict[int, Term]
+    titled: tuple[Line, ...] = ()
 
     def sentence_of(self, token: int) -> int:
         return bisect_right(self.bounds, token) - 1

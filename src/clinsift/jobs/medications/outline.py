@@ -13,7 +13,8 @@ NEAR = 3  # sentences after a drug in which a stop may mean it
 _NOTE_KINDS = {"stay": "stay_headings", "procedure": "procedure_headings"}
 _MAIN_PARTS = ("course", "plan", "medication", "discharge list")
 _DISCHARGE = frozenset({"discharge", "discharge list"})
-_STORY_REACH = 150  # tokens
+_PHASE_HEADINGS = {"home": "home_headings", "inpatient": "ward_headings", "discharge": "final_lists"}
+_STORY_REACH, _TITLE = 150, 6  # tokens
 
 
 class Outline:
@@ -59,6 +60,20 @@ class Outline:
     def part(self, drug: int) -> str:
         """The kind of the drug's section, with the discharge list and the hospital course told apart."""
         return self._parts[drug]
+
+    def headed_phase(self, drug: int) -> str | None:
+        """The phase that the heading of the drug's list names, if it names only one."""
+        heading, lists = self._headings[self._note.sections[self._drugs[drug][0]]], self._note.language.words
+        phases = [phase for phase, name in _PHASE_HEADINGS.items() if not lists[name].isdisjoint(heading)]
+        return phases[0] if len(phases) == 1 else None
+
+    def is_on_ward(self, drug: int) -> bool:
+        """Whether the note's title tells of a stay that goes on, and the drug's sentence does not look beyond it."""
+        note, sentence, lists = self._note, self._drugs[drug][0], self._note.language.words
+        title = note.tokens.norms[: min(note.bounds[1], _TITLE)]
+        if self.kind == "stay" or lists["ward_titles"].isdisjoint(title) or lists["clinic_words"].intersection(title):
+            return False
+        return lists["leaving"].isdisjoint(note.tokens.norms[note.bounds[sentence] : note.bounds[sentence + 1]])
 
     def setting(self, drug: int) -> str:
         """The kind of note, the part, and whether the drug is among those named at discharge, if any are."""

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.side_words import side_words
-from clinsift.jobs.medications.reading.titles import LONGEST_TITLE, Declared, named_change, titled_lines
+from clinsift.jobs.medications.reading.titles import LONGEST_TITLE, Declared, named_change
 from clinsift.jobs.medications.records import Change
 from clinsift.terms.term import Term
 from clinsift.text.sentences import line_breaks
@@ -40,7 +40,7 @@ def declared_changes(note: Note, sent_home: Container[Ingredients]) -> dict[Ingr
 
 
 def _titled(note: Note) -> Iterator[tuple[Ingredients, Declared]]:
-    for first, stop, title in titled_lines(note):
+    for first, stop, title in note.titled:
         if title.change:
             further = _after_commas(note, first, stop) if first == title.stop + 1 else ()
             yield from ((drug, title.change) for drug in (*drugs_within(note, first, stop)[:1], *further))

@@ -1,6 +1,7 @@
 """The steps of reading a note."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from clinsift.jobs.medications.reading.layout import continues_order, recase, re
 from clinsift.jobs.medications.reading.products import find_products
 from clinsift.jobs.medications.reading.scan import Scanner
 from clinsift.jobs.medications.reading.sections import SectionFinder
+from clinsift.jobs.medications.reading.titles import titled_lines
 from clinsift.terms.lexicon import Lexicon
 from clinsift.text.characters import is_in_capitals
 from clinsift.text.language import Language
@@ -81,7 +83,8 @@ class NoteReader:
             recase(tokens, kinds, values, bounds)
         sections = self._sections.find(tokens, bounds, kinds, document.section)
         hits, products = self._hits.find(tokens, scan, bounds), find_products(tokens, scan, self._lexicon)
-        return Note(document, self._language, tokens, kinds, values, bounds, sections, hits, products)
+        note = Note(document, self._language, tokens, kinds, values, bounds, sections, hits, products)
+        return replace(note, titled=tuple(titled_lines(note))) if Kind.DRUG in kinds else note
 
     def _with_sigs_joined(self, tokens: Tokens, kinds: str, bounds: list[int]) -> list[int]:
         """Join "Sig: two tablets daily" to the line that names the drug."""

@@ -54,6 +54,14 @@ class _Sentence(NamedTuple):
         return self.breaks > 0 and "".join(self.tokens.words[self.first : self.stop]).isupper()
 
     @property
+    def titles_drugs(self) -> bool:
+        """Whether it is a line about "medications" with no full stop, and a drug opens the next."""
+        if not (self.breaks and self.stop < len(self.tokens) and line_breaks(self.tokens.gaps[self.stop])):
+            return False
+        is_above_drug = self.kinds.startswith(Kind.DRUG, after_marker(self.tokens, self.stop))
+        return is_above_drug and self.first == self.start and self.has(Kind.MEDICINE) and self.norms[-1].isalpha()
+
+    @property
     def heads_list(self) -> bool:
         """Whether it is no item itself, and a bullet or a number follows."""
         return (
@@ -97,6 +105,7 @@ class SectionFinder:
             first = start if norms[start].isalpha() else min(after_marker(tokens, start), stop - 1)
             breaks = line_breaks(gaps[start]) if start else 2
             stands_out = Kind.COLON in kinds[start:stop] or (breaks and tokens.words[first].isupper())
+            stands_out = stands_out or (breaks and Kind.MEDICINE in kinds[start:stop])
             is_worded = norms[first] in self._known and self._may_go_on(tokens, first, stop)
             if stands_out or is_worded or current.section.kind == "allergy":
                 current = self._after(current, _Sentence(tokens, kinds, start, first, stop, breaks))
@@ -114,8 +123,12 @@ class SectionFinder:
         (kind, end), was = self._heading(sentence), current.section
         is_alone = end + 1 >= sentence.stop
         is_item = was.kind == "medication" and sentence.first > sentence.start
-        if kind == "unknown" and (is_item or not (is_alone or was.kind == "allergy")):
+        is_brief = was.kind == "allergy" or (was.kind == "family" and current.inline)
+        if kind == "unknown" and (is_item or not (is_alone or is_brief)):
             kind = None  # "Sig: one daily" or "Cardiac: aspirin" does not end a list
+        is_next = kind == was.kind == "medication" and sentence.start <= was.heading[1] + 1
+        if is_next and not (self._known.issuperset(sentence.norms) or sentence.has(Kind.COLON)):
+            kind = None  # the header of a table, straight under its heading
         if kind and kind != "detail":
             # The only problem of an assessment is also the problem of the plan under it.
             problem = current.last_title if kind == was.kind == "plan" and current.titles == 1 else -1
@@ -151,14 +164,15 @@ class SectionFinder:
             return self._kind(tuple(words)) or (
                 "unknown" if sentence.breaks and (is_marked or sentence.heads_list) else None
             ), end
-        return (self._kind(tuple(words)), end) if end == sentence.stop and sentence.is_banner else (None, first)
+        is_line = end == sentence.stop and (sentence.is_banner or sentence.titles_drugs)
+        return (self._kind(tuple(words)), end) if is_line else (None, first)
 
     def _opening_words(self, sentence: _Sentence) -> tuple[list[str], bool]:
         """The words that may be a heading, and whether a colon marks them as one."""
         head = sentence.tokens.norms[sentence.first : min(sentence.stop, sentence.first + _LONGEST_WITH_ASIDE)]
         if ":" in head[: _LONGEST_HEADING + 1] or (":" in head and head[head.index(":") - 1] == ")"):
             return head[: head.index(":")], True
-        if head[0] not in self._known and not (sentence.breaks and sentence.tokens.words[sentence.first].isupper()):
+        if head[0] not in self._known and not (sentence.breaks and sentence.tokens.words[sentence.first][0].isupper()):
             return [], False
         if "-" in head[: _LONGEST_HEADING + 1] and self._known.issuperset(head[: head.index("-")]):
             return head[: head.index("-")], False

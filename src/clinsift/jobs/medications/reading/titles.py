@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
 
-from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.note import Declared as Declared
+from clinsift.jobs.medications.note import Line, Note, Title
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.side_words import Words, side_words
 from clinsift.jobs.medications.records import Change
@@ -13,28 +13,9 @@ from clinsift.lang import get_language
 from clinsift.text.language import Language, is_cyrillic
 from clinsift.text.sentences import after_marker, line_starts
 
-Declared = Change | Literal["unclear"]
-
 NOT_UNDERSTOOD = "the title of its list is not understood"
 LONGEST_TITLE = 10  # tokens
 _TITLES: dict[str, Change] = {"altered": "changed", "new": "new", "ended": "stopped", "kept": "unchanged"}
-
-
-class Title(NamedTuple):
-    """One that `instructs` speaks to the patient who goes home. "TAKE these medications" names no `change`."""
-
-    first: int
-    stop: int
-    change: Declared | None
-    instructs: bool
-
-
-class Line(NamedTuple):
-    """`first` is the token after any bullet, and after the title if that is on this line."""
-
-    first: int
-    stop: int
-    title: Title
 
 
 def titled_lines(note: Note) -> Iterator[Line]:

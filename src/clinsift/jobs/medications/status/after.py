@@ -82,6 +82,10 @@ def _attaches(sentence: Sentence, drug: TokenSpan, hint: Hint) -> bool:
     between = [word for word in sentence.loose(drug.stop, hint.first) if word not in sentence.words["auxiliaries"]]
     if not between:
         return hint.role != "allergy" or hint.first - drug.stop <= 4
+    if hint.role == "switch":  # "started A in May, switched to B"
+        is_towards = any(own.role == "towards" for own in within(sentence.before, hint.stop, hint.stop + 1))
+        opens_clause = sentence.any_of("clause_joints", between[-1:]) or sentence.word(hint.first - 1) == ","
+        return is_towards and opens_clause and len(between) <= LIST_GAP
     following = sentence.word(hint.stop + (sentence.word(hint.stop) in sentence.words["light_verbs"]))
     if not (following in sentence.words["backward"] or following[0].isdigit()):
         return False

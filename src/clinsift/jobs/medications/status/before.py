@@ -193,13 +193,15 @@ def _is_substitute_for(sentence: Sentence, cues: tuple[Hint, ...], towards: Hint
 
 def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carried: Verdict) -> Verdict | None:
     between = sentence.loose(previous.stop, drug.first)
+    if carried.cues and sentence.word(carried.cues[0].first - 1) == "[":  # "[Held] A" tags one entry
+        return None
     if sum(word not in sentence.words["joiners"] for word in between) > LIST_GAP:
         return carried._replace(rule="distant") if TAKING[carried.status] else None
     if carried.status in (*ENDING, "past") and between[:1] == [","] and sentence.any_of("now", between[-1:]):
         return Verdict("current", (Hint(drug.first - 1, drug.first, "current"),), "before")  # "off A, now B"
     if carried.status == "stopped" and _may_replace(sentence, drug, carried, between):
         return Verdict("current", (), "none", "it may replace the previous drug, or be stopped with it")
-    if _is_denied_item(sentence, drug, carried):
+    if _is_denied_item(sentence, drug, carried) or _opens_statement(sentence, carried, between):
         return None
     # "No warfarin, aspirin 81 mg daily" is two statements.
     newly_dosed = drug in sentence.dosed and previous not in sentence.dosed
@@ -210,6 +212,11 @@ def _carried_over(sentence: Sentence, previous: TokenSpan, drug: TokenSpan, carr
     ):
         return Verdict("current", (), "none", "the cue before the previous drug may cover this one too")
     return carried
+
+
+def _opens_statement(sentence: Sentence, carried: Verdict, between: list[str]) -> bool:
+    """In "declines A, wants B" a verb with no cue ends the list."""
+    return carried.status == "negated" and between[:1] == [","] and sentence.context.tense(between[1:2]) is not None
 
 
 def _is_denied_item(sentence: Sentence, drug: TokenSpan, carried: Verdict) -> bool:

@@ -4,17 +4,21 @@ Stored models depend on these names.
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import compress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, compress, count
 from typing import NamedTuple
+
+import numpy as np
 
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.status.cues import UNCUED, Verdict
-from clinsift.learn.classifier import Families
+from clinsift.learn.classifier import Classifier, Families
 from clinsift.text.context import context_of
 
 _REACH, _WINDOW = 30, 8  # tokens
+_LEAST = 1e-60
 _YEAR = re.compile(r"(?:19|20)(?<!\S..)\S\S(?!\S)")
 
 
@@ -58,6 +62,24 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
             ]
         )
     return examples
+
+
+def chances_of(classifiers: tuple[Classifier, ...], examples: Sequence[Families]) -> Iterator[list[dict[str, float]]]:
+    """What each classifier says of each example. They share most features, which are looked up only once."""
+    chances = _joined(classifiers).family_probabilities(examples).astype(np.float64) + _LEAST
+    for classifier in classifiers:
+        own, chances = np.hsplit(chances, [len(classifier.labels)])
+        yield [dict(zip(classifier.labels, row, strict=True)) for row in (own / own.sum(1, keepdims=True)).tolist()]
+
+
+@lru_cache(maxsize=2)
+def _joined(classifiers: tuple[Classifier, ...]) -> Classifier:
+    rows = dict(zip(dict.fromkeys(chain(*(own.features for own in classifiers))), count()))
+    blocks = [np.zeros((len(rows), len(own.labels)), np.float32) for own in classifiers]
+    for block, own in zip(blocks, classifiers, strict=True):
+        block[list(map(rows.__getitem__, own.features))] = own.weights
+    labels = [label for own in classifiers for label in own.labels]
+    return Classifier(labels, list(rows), np.hstack(blocks), np.concatenate([own.biases for own in classifiers]))
 
 
 def is_timeless(scene: Scene, linked: Linked, drug: int) -> bool:

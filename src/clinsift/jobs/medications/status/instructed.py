@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from clinsift.jobs.medications.linking import Scene
-from clinsift.jobs.medications.reading.titles import NOT_UNDERSTOOD, Line, titled_lines
+from clinsift.jobs.medications.note import Line
+from clinsift.jobs.medications.reading.titles import NOT_UNDERSTOOD
 from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.cues import UNCUED, Hint, Verdict
 from clinsift.text.context import context_of
@@ -19,7 +20,7 @@ def with_titles_heeded(
 ) -> dict[int, Verdict]:
     """An entry opens with its drug. Another drug in it is only remarked on, and keeps the readers' verdict."""
     heeded, firsts, entry = dict(verdicts), [scene.spans[drug].first for drug in scene.drugs], None
-    for line in (line for line in titled_lines(scene.note) if line.title.instructs or line.title.change == "stopped"):
+    for line in (line for line in scene.note.titled if line.title.instructs or line.title.change == "stopped"):
         for drug in scene.drugs[bisect_left(firsts, line.first) : bisect_left(firsts, line.stop)]:
             span = scene.spans[drug]
             identity, is_inline = scene.names[span].identity, line.first == line.title.stop + 1

@@ -7,18 +7,20 @@ from typing import Any, NamedTuple, TypeVar
 
 from clinsift.core.store import Parts
 from clinsift.jobs.medications.linking import Linked, Scene
-from clinsift.jobs.medications.opinions import NO_PHASE, Chances, Opinions
+from clinsift.jobs.medications.opinions import NO_PHASE, Chances, Opinion, Opinions
 from clinsift.jobs.medications.records import DECISIONS, PHASES, TAKING
 from clinsift.jobs.medications.status.cues import ENDING, UNCUED, Verdict
-from clinsift.jobs.medications.status.features import is_timeless, status_features
+from clinsift.jobs.medications.status.features import chances_of, is_timeless, status_features
 from clinsift.jobs.medications.status.instructed import with_titles_heeded
 from clinsift.jobs.medications.status.neighbours import with_neighbours_heeded
+from clinsift.jobs.medications.status.phases import with_phases
 from clinsift.jobs.medications.status.unnamed import with_unnamed_stops
-from clinsift.learn.classifier import Classifier, Families
+from clinsift.learn.classifier import Classifier
 from clinsift.text.sentences import after_marker
 
 T = TypeVar("T")
 OwnChances = tuple[list[list[Chances]], list[list[Chances]]]  # of status and of phase, for each drug
+_Weighed = tuple[Verdict, float]  # with how sure its `taking` is
 
 _SURE = 0.9
 _SETTLING = 0.8
@@ -42,12 +44,11 @@ class ContextReader(NamedTuple):
 
     def chances(self, drafts: Sequence[tuple[Scene, Linked, Mapping[int, Verdict]]]) -> list[OwnChances]:
         """What the classifiers say of each note's drugs. They are quicker on many notes at once."""
-        if not (self.status or self.phase):
-            return [([[] for _ in scene.drugs], [[] for _ in scene.drugs]) for scene, _, _ in drafts]
-        examples = [example for draft in drafts if draft[0].drugs for example in status_features(*draft)]
-        statuses, phases = iter(_chances(self.status, examples)), iter(_chances(self.phase, examples))
-        counts = [len(scene.drugs) for scene, _, _ in drafts]
-        return [(list(islice(statuses, count)), list(islice(phases, count))) for count in counts]
+        classifiers = tuple(filter(None, (self.status, self.phase)))
+        examples = [own for draft in drafts if classifiers and draft[0].drugs for own in status_features(*draft)]
+        found = chances_of(classifiers, examples)
+        statuses, phases = (([own] for own in next(found)) if one else None for one in (self.status, self.phase))
+        return [(_next(statuses, len(scene.drugs)), _next(phases, len(scene.drugs))) for scene, _, _ in drafts]
 
     def revised(
         self,
@@ -72,12 +73,14 @@ class ContextReader(NamedTuple):
         for drug, status, phase in zip(scene.drugs, statuses, phases, strict=True) if opinions else ():
             status.append(opinions[scene.spans[drug].first].status)
             phase.append(opinions[scene.spans[drug].first].phase)
+        read = verdicts
         if statuses[0]:
-            verdicts = self._decided(scene, linked, verdicts, dict(zip(scene.drugs, statuses, strict=True)))
-        return {
-            drug: verdicts[drug]._replace(phase=_phase(scene, drug, verdicts[drug], phase))
-            for drug, phase in zip(scene.drugs, phases, strict=True)
-        }
+            read = self._decided(scene, linked, verdicts, dict(zip(scene.drugs, statuses, strict=True)))
+        if opinions:
+            read = {at: _if_harmful(verdicts[at], own, opinions[scene.spans[at].first]) for at, own in read.items()}
+        if not phases[0]:
+            return dict(read)
+        return with_phases(scene, verdicts, read, dict(zip(scene.drugs, map(_mean, phases), strict=True)))
 
     def _decided(
         self, scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], readings: Mapping[int, Sequence[Chances]]
@@ -85,7 +88,7 @@ class ContextReader(NamedTuple):
         verdicts = with_neighbours_heeded(scene, verdicts)
         mentions: dict[object, list[int]] = {}
         for drug in scene.drugs:
-            mentions.setdefault(scene.names[scene.spans[drug]].identity, []).append(drug)
+            mentions.setdefault(scene.outline.identity(drug), []).append(drug)
         # In a few lines about a visit, there is no wider story that the rules could have missed.
         is_brief = len(scene.note.tokens) <= _BRIEF and scene.outline.kind == "visit"
         decided: dict[int, Verdict] = {}
@@ -93,18 +96,20 @@ class ContextReader(NamedTuple):
             found = [_weighed(verdicts[drug], readings[drug]) for drug in drugs]
             if is_brief and len(drugs) == 1:
                 found = [_plainly(verdicts[drugs[0]], readings[drugs[0]], is_timeless(scene, linked, drugs[0]))]
-            decided |= zip(drugs, self._with_doubts(scene, drugs, verdicts, found), strict=True)
+            decided |= zip(drugs, self._with_doubts(scene, linked, drugs, verdicts, found), strict=True)
         return decided
 
     def _with_doubts(
-        self, scene: Scene, drugs: Sequence[int], ruled: Mapping[int, Verdict], found: list[tuple[Verdict, float]]
+        self, scene: Scene, linked: Linked, drugs: Sequence[int], ruled: Mapping[int, Verdict], found: list[_Weighed]
     ) -> Iterator[Verdict]:
         """A doubt about one mention of a drug bears on its others, and so does a sure stop."""
-        mean = sum(certainty for _, certainty in found) / len(found)
-        found = _ended_alike(found)
-        statuses, (last, last_certainty) = {verdict.status for verdict, _ in found}, found[-1]
+        mean, (last, last_certainty) = sum(certainty for _, certainty in found) / len(found), found[-1]
+        is_ended = last.status in ENDING and last_certainty >= _SETTLING and ruled[drugs[-1]].status == last.status
+        if last.status in ENDING and last.cues:
+            is_final = is_ended and _is_last_word(scene, linked, drugs[-1])
+            found = list(_ended_alike(found, last_certainty * is_final))
+        statuses = {verdict.status for verdict, _ in found}
         is_torn = not statuses.isdisjoint(_GIVEN_UP) and any(map(TAKING.get, statuses))
-        is_ended = last.status in ENDING and last_certainty >= self.sure and ruled[drugs[-1]].status == last.status
         for drug, (verdict, certainty) in zip(drugs, found, strict=True):
             is_told = _is_order(scene, drug, ruled[drug], verdict) or (is_ended and verdict.status in ENDING)
             is_sure = (is_told and certainty >= _SETTLING) or min(certainty, mean) >= self.sure
@@ -130,15 +135,11 @@ def _restored(parts: Parts, folder: str, labels: Collection[str]) -> Classifier 
     return classifier
 
 
-def _chances(classifier: Classifier | None, examples: Sequence[Families]) -> list[list[Chances]]:
-    if not classifier:
-        return [[] for _ in examples]
-    return [
-        [dict(zip(classifier.labels, row, strict=True))] for row in classifier.family_probabilities(examples).tolist()
-    ]
+def _next(readings: Iterator[list[Chances]] | None, count: int) -> list[list[Chances]]:
+    return list(islice(readings, count)) if readings else [[] for _ in range(count)]
 
 
-def _weighed(verdict: Verdict, readings: Sequence[Chances]) -> tuple[Verdict, float]:
+def _weighed(verdict: Verdict, readings: Sequence[Chances]) -> _Weighed:
     """Return the likeliest status, and how sure its `taking` is. That is not at all if the readers differ on it."""
     mean, ruled, is_cued = _mean(readings), TAKING[verdict.status], verdict.rule not in UNCUED
     if verdict.status not in mean:  # the training notes never had it
@@ -150,12 +151,21 @@ def _weighed(verdict: Verdict, readings: Sequence[Chances]) -> tuple[Verdict, fl
         return verdict, 0.0
     # The rules are the second reader where there is no other, and a word against taking is never overruled in silence.
     taking, has_vote = _likeliest(shares), is_cued and (len(readings) == 1 or verdict.status in (*_GIVEN_UP, "allergy"))
-    opinions = {_likeliest(_shares(own)) for own in readings} | {ruled if has_vote else taking}
-    certainty = shares[taking] * (len(opinions) == 1)
+    opinions = {_likeliest(_shares(own)) for own in readings}
+    if is_cued and verdict.status in ENDING and ruled != taking and ruled in opinions:  # two against one
+        return verdict, 0.0
+    certainty = shares[taking] * (opinions | {ruled if has_vote else taking} == {taking})
     if taking == ruled and is_ruled and mean[verdict.status] >= _PLAUSIBLE:
         return verdict, certainty
     status = _likeliest({status: chance for status, chance in mean.items() if TAKING[status] == taking})
     return verdict._replace(status=status, cues=verdict.cues if taking == ruled else ()), certainty
+
+
+def _if_harmful(ruled: Verdict, verdict: Verdict, opinion: Opinion) -> Verdict:
+    """A drug that is named only for its ill effect, as in "myalgia on simvastatin", has often been given up."""
+    is_passing = ruled.rule in ("weak", "none") and TAKING[verdict.status] and not verdict.doubt
+    is_harmful = is_passing and any(span.label == "reaction" for span in opinion.spans)
+    return verdict._replace(doubt=_UNCLEAR) if is_harmful else verdict
 
 
 def _is_order(scene: Scene, drug: int, ruled: Verdict, verdict: Verdict) -> bool:
@@ -168,7 +178,7 @@ def _is_order(scene: Scene, drug: int, ruled: Verdict, verdict: Verdict) -> bool
     return verdict.status in ENDING or (verdict.status in _COURSE and (is_imperative or part.startswith("discharge")))
 
 
-def _plainly(verdict: Verdict, readings: Sequence[Chances], timeless: bool) -> tuple[Verdict, float]:
+def _plainly(verdict: Verdict, readings: Sequence[Chances], timeless: bool) -> _Weighed:
     """In a brief text the readers can doubt a cue but not overrule it, and a drug with no word of time is taken."""
     weighed, certainty = _weighed(verdict, readings)
     share = _shares(_mean(readings))[TAKING[verdict.status]]
@@ -183,33 +193,21 @@ def _plainly(verdict: Verdict, readings: Sequence[Chances], timeless: bool) -> t
     return (verdict, float(share >= _CREDIBLE)) if timeless else (weighed, certainty)
 
 
-def _ended_alike(found: list[tuple[Verdict, float]]) -> list[tuple[Verdict, float]]:
+def _ended_alike(found: list[_Weighed], certainty: float) -> Iterator[_Weighed]:
     """A drug that its last mention stops or holds is so in its earlier ones too, where they had it taken."""
     last = found[-1][0]
-    if last.status not in ENDING or not last.cues:
-        return found
-    return [
-        (own._replace(status=last.status, cues=last.cues), 0.0) if TAKING[own.status] else (own, certainty)
-        for own, certainty in found
-    ]
+    for verdict, own in found:
+        if TAKING[verdict.status]:
+            yield verdict._replace(status=last.status, cues=last.cues), certainty
+        else:
+            yield verdict, max(own, certainty * (verdict.status in ENDING))
 
 
-def _phase(scene: Scene, drug: int, verdict: Verdict, readings: Sequence[Chances]) -> str | None:
-    """A bare order under no heading could be of any phase."""
-    is_bare = verdict.rule == "listed" and scene.outline.part(drug) == "none"
-    if not readings or is_bare or verdict.status in ("allergy", "other_person"):
-        return None
-    note, section = scene.note, scene.note.sections[scene.sentences[drug]]
-    is_home = not note.language.words["home_headings"].isdisjoint(note.tokens.norms[slice(*section.heading)])
-    if (
-        is_home
-        and scene.outline.part(drug) == "medication"
-        and verdict.rule == "heading"
-        and verdict.status == "current"
-    ):
-        return "home"
-    phase = _likeliest(_mean(readings))
-    return None if phase == NO_PHASE else phase
+def _is_last_word(scene: Scene, linked: Linked, drug: int) -> bool:
+    """Whether the plan or a list gives the bare name. With a dose, route or salt, it may end only one product."""
+    span, labels = scene.spans[drug], {scene.spans[at].label for at in linked[drug]}
+    is_bare = span.stop == span.first + 1 and labels.isdisjoint(("dose", "route", "form"))
+    return is_bare and scene.outline.part(drug) in ("plan", "medication", "discharge", "discharge list")
 
 
 def _mean(readings: Sequence[Chances]) -> Chances:

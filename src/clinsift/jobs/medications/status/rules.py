@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.sections import Section
 from clinsift.jobs.medications.records import DECISIONS, TAKING
 from clinsift.jobs.medications.status.after import trailing_verdicts
@@ -18,7 +19,7 @@ from clinsift.text.language import Language
 
 _HEADING_STATUS = {"allergy": "allergy", "family": "other_person", "vaccination": "past"}
 _DENIED_ALLERGY = "it is the allergy that is denied"
-_FAR_SUBJECT = 10  # tokens
+_FAR_SUBJECT, _OPENING = 10, 8  # tokens
 
 
 class StatusRules:
@@ -33,6 +34,8 @@ class StatusRules:
         for number, drugs in by_sentence.items():
             described = {scene.spans[drug]: [scene.spans[at] for at in linked[drug]] for drug in drugs}
             verdicts.update(zip(drugs, self._judge(scene.note, number, described), strict=True))
+            if number + 1 not in by_sentence:
+                verdicts[drugs[-1]] = self._if_dose_changes(scene.note, number + 1, verdicts[drugs[-1]])
         return with_clear_stops(scene, verdicts) if verdicts else {}
 
     def _judge(self, note: Note, number: int, drugs: Mapping[TokenSpan, Sequence[TokenSpan]]) -> list[Verdict]:
@@ -61,16 +64,30 @@ class StatusRules:
         verdict = only_at_times(sentence, drug, verdict) or verdict
         return on_form(sentence, drug, verdict) or verdict
 
+    def _if_dose_changes(self, note: Note, number: int, verdict: Verdict) -> Verdict:
+        """Find "We will double the dose" in a sentence that names no drug."""
+        first, stop = note.bounds[number], note.bounds[min(number + 1, len(note.sections))]
+        opening = note.tokens.norms[first : min(stop, first + _OPENING)]
+        if verdict.status != "current" or note.language.words["dose_nouns"].isdisjoint(opening):
+            return verdict
+        hints = self._context.cues(note.tokens.norms, "before", first, stop)
+        changes = [hint for hint in hints if hint.role == "changed" and hint.stop <= first + _OPENING]
+        if not changes or any(hint.role in ("if", "not", "maybe") for hint in hints):
+            return verdict
+        return verdict._replace(doubt="the next sentence changes a dose", cues=(*verdict.cues, changes[0]))
+
     def _by_heading(self, section: Section, sentence: Sentence) -> Verdict | None:
         cues = (Hint(*section.heading, "heading"),) if section.heading[1] else ()
         if section.kind in _HEADING_STATUS:
             return Verdict(_HEADING_STATUS[section.kind], cues, "heading")
+        if section.kind == "medication" and sentence.any_of("given_headings", sentence.norms[slice(*section.heading)]):
+            return Verdict("past", cues, "heading")
         hints = self._context.cues(sentence.norms, "before", *section.heading)
         history = section.kind != "medication" and sentence.any_of("history", sentence.norms[slice(*section.heading)])
         for hint in hints:
             neutral = sentence.norms[hint.first] in sentence.words["neutral_headings"]
             if hint.role in (*TAKING, "advice") and not neutral and (hint.role != "past" or not history):
-                negation = next((other for other in hints if other.role == "not"), None)
+                negation = next((other for other in hints if other.role == "not" and other < hint), None)
                 verdict = Verdict.of(hint, "heading")._replace(cues=cues)
                 return verdict.negated(negation)._replace(cues=cues) if negation else verdict
         return Verdict("current", cues, "heading") if section.kind == "medication" else None
@@ -148,7 +165,7 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
     """A relative takes the drug, unless they only accompany, report on or treat the patient."""
     earlier = within(sentence.before, sentence.first, drug.first)
     relatives = [at for at, hint in enumerate(earlier) if hint.role == "relative"]
-    if not relatives:
+    if not relatives or _is_with_patient(sentence, earlier[relatives[-1]]):
         return None
     at = relatives[-1]
     relative = earlier[at]
@@ -162,6 +179,12 @@ def _other_person(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verd
         return None
     is_far = drug.first - relative.stop > _FAR_SUBJECT
     return other._replace(doubt="it may be the patient who takes it") if is_far else other
+
+
+def _is_with_patient(sentence: Sentence, relative: Hint) -> bool:
+    """Find "the patient and his mother agreed"."""
+    patient = sentence.shortly_before(relative, ["patient"], 2)
+    return bool(patient and sentence.word(patient.stop).isalpha() and sentence.note.kinds[patient.stop] == Kind.AND)
 
 
 def _qualified(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict:

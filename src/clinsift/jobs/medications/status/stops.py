@@ -32,19 +32,25 @@ class Stop(NamedTuple):
 
 def unnamed_stops(note: Note, near_drugs: Container[int]) -> Iterator[Stop]:
     """Those of the sentences `near_drugs`, and of any that speaks of medicines."""
-    for number in dict.fromkeys(map(note.sentence_of, note.tokens.places(_keywords(note.language)))):
+    norms, (ending, deniable, negations) = note.tokens.norms, _keywords(note.language)
+    places = note.tokens.places(ending | deniable)
+    places = (at for at in places if norms[at] in ending or not negations.isdisjoint(norms[max(at - 4, 0) : at]))
+    for number in dict.fromkeys(map(note.sentence_of, places)):
         if number in near_drugs or Kind.MEDICINE in note.kinds[slice(*note.bounds[number : number + 2])]:
             sentence = Sentence(note, number, {})
             yield from filter(None, (_stop(sentence, cue) for cue in _cues(sentence)))
 
 
 @cache
-def _keywords(language: Language) -> frozenset[str]:
-    """Each cue that counts here has one of these words."""
-    rows = (phrases for role, _, phrases in language.resources.rows("cues.tsv") if role in ENDING)
-    keys = [language.key(phrase) for phrases in rows for phrase in phrases.split("|")]
-    words = language.words["uptake_verbs"].union(side_words(language)["refusals"], *(k for k in keys if len(k) == 1))
-    return words.union(max(key, key=len) for key in keys if words.isdisjoint(key))
+def _keywords(language: Language) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """The last words of the cues: of those that need no negation, of those that do, and of the negations."""
+    ending, deniable, negations = set(side_words(language)["refusals"]), set(language.words["uptake_verbs"]), set[str]()
+    rows = [(role, side, phrases.split("|")) for role, side, phrases in language.resources.rows("cues.tsv")]
+    negations.update(language.key(phrase)[-1] for role, _, phrases in rows if role == "not" for phrase in phrases)
+    for side, key in ((side, language.key(one)) for role, side, own in rows if role in ENDING for one in own):
+        if len(key) == 1 or side != "before":  # the longer cues before a drug have one of the others, or an object
+            (ending if negations.isdisjoint(key) else deniable).add(key[-1])
+    return frozenset(ending), frozenset(deniable), frozenset(negations)
 
 
 def _cues(sentence: Sentence) -> Iterator[Hint]:

@@ -33,7 +33,7 @@ def put_off(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | 
     if verdict.status in ENDING and _is_dated_order(sentence, drug, verdict.cues[-1]):
         return Verdict("current", verdict.cues, "conditional", f"it is to be {verdict.status} on certain days")
     first = min(drug.first, verdict.cues[0].first)
-    if verdict.status == "started" and (event := _awaited(sentence, first, verdict)):
+    if verdict.status == "started" and (event := _awaited(sentence, drug, verdict)):
         return verdict.hedged(event)._replace(doubt="it is to be started at a later date")
     is_conditional = (
         sentence.word(sentence.first) in sentence.words["condition_leads"]
@@ -43,12 +43,30 @@ def put_off(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Verdict | 
     return verdict.hedged(Hint(sentence.first, sentence.first + 1, "if")) if is_conditional else None
 
 
-def _awaited(sentence: Sentence, first: int, verdict: Verdict) -> Hint | None:
-    """Find an order that opens with what it waits for: "after the delivery, resume A"."""
-    is_order = sentence.any_of("start_orders", (sentence.word(cue.first) for cue in verdict.cues))
-    is_now = sentence.any_of("occasions", sentence.norms[sentence.first : first])
-    opens = sentence.word(sentence.first) in sentence.words["awaiting"]
-    return Hint(sentence.first, sentence.first + 1, "later") if opens and is_order and not is_now else None
+def _awaited(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Hint | None:
+    """Find what an order waits for: "after the delivery, resume A", "resume A once it settles" or "on Monday"."""
+    words, kinds, cue = sentence.words, sentence.note.kinds, verdict.cues[-1]
+    if not sentence.any_of("start_orders", (sentence.word(own.first) for own in verdict.cues)):
+        return None
+    if sentence.word(sentence.first) in words["awaiting"]:
+        is_now = sentence.any_of("occasions", sentence.norms[sentence.first : min(drug.first, cue.first)])
+        return None if is_now else Hint(sentence.first, sentence.first + 1, "later")
+    for at in range(max(drug.stop, cue.stop), sentence.stop - 1):
+        word, is_next_loose = sentence.norms[at], bool(sentence.loose(at + 1, at + 2))
+        is_event = word in words["awaiting"] and is_next_loose and kinds[at + 1] in (Kind.PLAIN, Kind.CONDITION)
+        if is_event or (word in words["from_day"] and _names_day(sentence, at + 1)):
+            return Hint(at, at + 1, "later")
+        if sentence.loose(at, at + 1) and word not in words["order_words"]:
+            break
+    return None
+
+
+def _names_day(sentence: Sentence, at: int) -> bool:
+    """A weekday may also be that of a weekly dose."""
+    note = sentence.note
+    if note.kinds[at] == Kind.WEEKDAY:
+        return bool(sentence.loose(at, at + 1)) and Kind.PERIODIC not in note.kinds[sentence.first : sentence.stop]
+    return bool(_DATE.match(note.tokens.text_of(at, min(at + _DATE_REACH, sentence.stop))))
 
 
 def _wait(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Hint | None:
