@@ -1,5 +1,6 @@
 """Wording that runs on from one line into the next, where it would be read as a cause of its own."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -8,6 +9,7 @@ from clinsift.jobs.causes.certificate import TextLine
 from clinsift.jobs.causes.coding.findings import Finding
 from clinsift.jobs.causes.coding.wording import STOP, Wording, terms_of
 
+_WORD = re.compile(r"[^\W\d_]{2}")  # lines of codes have none, and are not read again
 _LINKS = ("and", "with", "causing", "negation")  # a closing "due to" only says what the form says
 
 
@@ -34,5 +36,5 @@ class RunOns:
 
     def _shape_of(self, text: str) -> tuple[str, bool]:
         """The role of its last word, and whether it only names a quality."""
-        units = self._wording.units(text)
+        units = self._wording.units(text) if _WORD.search(text) else []
         return (units[-1].role, self._wording.idle.issuperset(terms_of(units))) if terms_of(units) else ("", False)
