@@ -136,6 +136,11 @@ def test_a_drug_named_only_for_its_harm_is_flagged(model):
     assert model.extract("На фоне приема розувастатина были миалгии.").records[0].needs_review
 
 
+def test_a_refusal_ends_at_the_next_verb(model):
+    event = model.extract("Declines Depo, wants Nexplanon.").records[1]
+    assert event.status == "planned" or (event.needs_review and event.status != "negated")
+
+
 def test_having_to_be_off_a_drug_is_no_stop(model):
     (event,) = model.extract("She must be able to stop in an emergency and be off narcotic pain medicine.").records
     assert event.taking or event.needs_review

@@ -6,7 +6,6 @@ from clinsift.jobs.medications.records import TAKING
 from clinsift.jobs.medications.status.after import looks_back
 from clinsift.jobs.medications.status.cues import ENDING, LIST_GAP, VERBS, Hint, Sentence, Verdict, within
 from clinsift.learn.features.pairs import TokenSpan
-from clinsift.text.sentences import line_breaks
 
 _CHAIN_GAP = 4  # tokens between cues that act together: "does not need to start"
 _GIVING = frozenset({"current", "started", "resumed", "takes", "advice"})
@@ -24,7 +23,7 @@ def leading_verdict(sentence: Sentence, position: int, carried: Verdict | None) 
         hints, carried = hints[cut:], None
     if previous:
         hints = [hint for hint in hints if not looks_back(sentence, hint, previous, drug)]
-    if cut := _after_last(hints, lambda hint: _ends_another(sentence, hint, drug) or _ends_row(sentence, hint)):
+    if cut := _after_last(hints, lambda hint: _ends_another(sentence, hint, drug)):
         hints, carried = hints[cut:], None
     direction = hints[-1] if hints and drug.first - hints[-1].stop <= 3 else None
     if carried and direction and (switched := _other_side_of_switch(sentence, carried, direction)):
@@ -81,12 +80,6 @@ def _excepted(sentence: Sentence, hints: list[Hint]) -> Verdict | None:
     if roles and sentence.any_of("all_drugs", sentence.norms[sentence.first : exception.first]):
         return Verdict("stopped", (exception,), "before", doubt)
     return None if roles.isdisjoint(("current", "resumed")) else Verdict("current", (exception,), "before", doubt)
-
-
-def _ends_row(sentence: Sentence, hint: Hint) -> bool:
-    """A cue in a row's last cell does not reach the next row."""
-    gaps = sentence.note.tokens.gaps
-    return "\t" in gaps[hint.first] and line_breaks(gaps[hint.stop]) > 0
 
 
 def _ends_another(sentence: Sentence, hint: Hint, drug: TokenSpan) -> bool:

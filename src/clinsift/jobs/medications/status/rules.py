@@ -222,13 +222,8 @@ def _on_condition(sentence: Sentence, drug: TokenSpan, hint: Hint, between: list
         return Verdict("planned", (hint,), "distant")
     # "Start A, hold if dizzy" and "Start A and call if worse" put no condition on starting.
     new_clause = sentence.any_of("clause_joints", between[:-1]) or "(" in between[:-1]
-    applies = hint.first < drug.first or not (new_clause or _parameter_follows(sentence, drug, hint))
+    applies = hint.first < drug.first or not new_clause
     return verdict.hedged(hint) if applies and verdict.status in DECISIONS and verdict.cues else verdict
-
-
-def _parameter_follows(sentence: Sentence, drug: TokenSpan, condition: Hint) -> bool:
-    order = sentence.shortly_before(condition, ENDING, 2)
-    return order is not None and order.first > drug.first
 
 
 def _one_list(sentence: Sentence, low: int, high: int) -> bool:

@@ -44,9 +44,9 @@ def unnamed_stops(note: Note, near_drugs: Container[int]) -> Iterator[Stop]:
 @cache
 def _keywords(language: Language) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
     """The last words of the cues: of those that need no negation, of those that do, and of the negations."""
-    ending, deniable, negations = set(side_words(language)["refusals"]), set(language.words["uptake_verbs"]), set[str]()
+    ending, deniable = set(language.words["refusing"]), set(language.words["uptake_verbs"])
     rows = [(role, side, phrases.split("|")) for role, side, phrases in language.resources.rows("cues.tsv")]
-    negations.update(language.key(phrase)[-1] for role, _, phrases in rows if role == "not" for phrase in phrases)
+    negations = {language.key(phrase)[-1] for role, _, phrases in rows if role == "not" for phrase in phrases}
     for side, key in ((side, language.key(one)) for role, side, own in rows if role in ENDING for one in own):
         if len(key) == 1 or side != "before":  # the longer cues before a drug have one of the others, or an object
             (ending if negations.isdisjoint(key) else deniable).add(key[-1])
@@ -65,7 +65,7 @@ def _cues(sentence: Sentence) -> Iterator[Hint]:
 
 
 def _is_refusal(sentence: Sentence, cue: Hint) -> bool:
-    return cue.role == "negated" and sentence.word(cue.stop - 1) in side_words(sentence.note.language)["refusals"]
+    return cue.role == "negated" and sentence.word(cue.stop - 1) in sentence.words["refusing"]
 
 
 def _denial(sentence: Sentence, negation: Hint) -> Hint | None:
@@ -81,7 +81,8 @@ def _stop(sentence: Sentence, cue: Hint) -> Stop | None:
     noun = _past(sentence, cue.stop, lists["of_drugs"])
     if _means_drugs(sentence, noun):
         return _of_medicines(sentence, cue, cue.stop, noun)
-    opening, end = _opening(sentence, cue.first), _past(sentence, cue.stop, lists["no_thing"])
+    opening = _opening(sentence, cue.first)
+    end = _past(sentence, cue.stop, sentence.words["bare_objects"] | sentence.words["pronouns"])
     if _is_instruction(sentence, cue, end) or _is_title(sentence, cue, end):
         return None
     is_bare, has_pronoun = _ends_clause(sentence, end), sentence.word(cue.stop) in sentence.words["pronouns"]
@@ -105,7 +106,7 @@ def _of_medicines(sentence: Sentence, cue: Hint, lead: int, noun: int) -> Stop |
     if cue.role == "negated" and is_partial:
         return None
     is_plain = not (is_partial or _is_hedged(sentence, sentence.stop))
-    if not lists["whole"].isdisjoint(words) and note.kinds[noun] == Kind.MEDICINE:
+    if sentence.any_of("all_drugs", words) and note.kinds[noun] == Kind.MEDICINE:
         return Stop(cue._replace(role="held" if cue.role == "held" else "stopped"), ALL, is_plain)
     if sentence.any_of("plural_subjects", words):  # "Both drugs were stopped"
         return Stop(cue, SEVERAL, is_plain, refers_back=True)
@@ -159,7 +160,9 @@ def _opening(sentence: Sentence, at: int) -> int:
 
 def _opens_clause(sentence: Sentence, at: int) -> bool:
     gap, openings = sentence.note.tokens.gaps[at], side_words(sentence.note.language)["openings"]
-    return sentence.word(at - 1) in openings or line_breaks(gap) > 0 or "\t" in gap or "  " in gap
+    return (
+        at <= sentence.first or sentence.word(at - 1) in openings or line_breaks(gap) > 0 or "\t" in gap or "  " in gap
+    )
 
 
 def _ends_clause(sentence: Sentence, at: int) -> bool:
