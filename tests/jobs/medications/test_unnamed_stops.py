@@ -149,6 +149,7 @@ def test_a_hold_for_a_symptom_is_a_doubt(model):
     ("text", "status"),
     {
         "She asked if she can take Sudafed for her cold; advised against.": "negated",
+        "aspirin 81 mg daily\nstop": "stopped",
         "We offered a statin. She declined.": "negated",
         "She was given Effexor. She stopped taking it soon after.": "stopped",
         "Takes ramipril 5 mg daily. It was d/c'd in May.": "stopped",

@@ -50,13 +50,13 @@ class _Sentence(NamedTuple):
         return kind in self.kinds[self.first : self.stop]
 
     @property
-    def is_banner(self) -> bool:
-        return self.breaks > 0 and "".join(self.tokens.words[self.first : self.stop]).isupper()
+    def is_title(self) -> bool:
+        return self.breaks > 0 and ("".join(self.tokens.words[self.first : self.stop]).isupper() or self.titles_drugs)
 
     @property
     def titles_drugs(self) -> bool:
         """Whether it is a line about "medications" with no full stop, and a drug opens the next."""
-        if not (self.breaks and self.stop < len(self.tokens) and line_breaks(self.tokens.gaps[self.stop])):
+        if self.stop == len(self.tokens) or not line_breaks(self.tokens.gaps[self.stop]):
             return False
         is_above_drug = self.kinds.startswith(Kind.DRUG, after_marker(self.tokens, self.stop))
         return is_above_drug and self.first == self.start and self.has(Kind.MEDICINE) and self.norms[-1].isalpha()
@@ -122,13 +122,8 @@ class SectionFinder:
     def _after(self, current: _Open, sentence: _Sentence) -> _Open:
         (kind, end), was = self._heading(sentence), current.section
         is_alone = end + 1 >= sentence.stop
-        is_item = was.kind == "medication" and sentence.first > sentence.start
-        is_brief = was.kind == "allergy" or (was.kind == "family" and current.inline)
-        if kind == "unknown" and (is_item or not (is_alone or is_brief)):
-            kind = None  # "Sig: one daily" or "Cardiac: aspirin" does not end a list
-        is_next = kind == was.kind == "medication" and sentence.start <= was.heading[1] + 1
-        if is_next and not (self._known.issuperset(sentence.norms) or sentence.has(Kind.COLON)):
-            kind = None  # the header of a table, straight under its heading
+        if self._stays_within(current, sentence, kind, is_alone=is_alone):
+            kind = None
         if kind and kind != "detail":
             # The only problem of an assessment is also the problem of the plan under it.
             problem = current.last_title if kind == was.kind == "plan" and current.titles == 1 else -1
@@ -143,6 +138,15 @@ class SectionFinder:
             if not self._lists["no_allergy"].isdisjoint(sentence.norms):
                 current.closed = not sentence.has(Kind.DRUG)
         return current
+
+    def _stays_within(self, current: _Open, sentence: _Sentence, kind: str | None, *, is_alone: bool) -> bool:
+        """ "Sig: one daily" and "Cardiac: aspirin" end no list, nor does the header of its table."""
+        was = current.section
+        if kind == "unknown":
+            is_brief = was.kind == "allergy" or (was.kind == "family" and current.inline)
+            return (was.kind == "medication" and sentence.first > sentence.start) or not (is_alone or is_brief)
+        is_next = kind == was.kind == "medication" and sentence.start <= was.heading[1] + 1
+        return is_next and not (self._known.issuperset(sentence.norms) or sentence.has(Kind.COLON))
 
     def _heading(self, sentence: _Sentence) -> tuple[str | None, int]:
         """Return the kind of heading that opens this sentence, and where its words end."""
@@ -164,8 +168,7 @@ class SectionFinder:
             return self._kind(tuple(words)) or (
                 "unknown" if sentence.breaks and (is_marked or sentence.heads_list) else None
             ), end
-        is_line = end == sentence.stop and (sentence.is_banner or sentence.titles_drugs)
-        return (self._kind(tuple(words)), end) if is_line else (None, first)
+        return (self._kind(tuple(words)), end) if end == sentence.stop and sentence.is_title else (None, first)
 
     def _opening_words(self, sentence: _Sentence) -> tuple[list[str], bool]:
         """The words that may be a heading, and whether a colon marks them as one."""

@@ -26,7 +26,7 @@ _SURE = 0.9
 _SETTLING = 0.8
 _BRIEF = 45  # tokens
 _LIKELY, _CREDIBLE, _PLAUSIBLE, _UNSEEN = 0.6, 0.4, 0.1, 0.001
-_NOT_OWN_USE = frozenset({"other_person", "allergy"})  # few real notes teach these, so the cue stands, in doubt
+_NOT_OWN_USE = frozenset({"other_person", "allergy"})  # few real notes teach these, so the cue stands
 _GIVEN_UP = frozenset({"stopped", "held", "negated"})
 _COURSE = _GIVEN_UP | {"current", "started", "changed"}
 _UNCLEAR = "it is unclear whether it is taken"
@@ -147,18 +147,21 @@ def _weighed(verdict: Verdict, readings: Sequence[Chances]) -> _Weighed:
     shares, is_ruled = _shares(mean), is_cued or verdict.rule == "listed"
     if verdict.rule == "heading" and verdict.status in ENDING:  # "STOP taking these medications:"
         return verdict, float(_shares(readings[0])[ruled] >= _CREDIBLE)
-    if (is_ruled and verdict.doubt) or (verdict.status in _NOT_OWN_USE and ruled != _likeliest(shares)):
+    taking, opinions = _likeliest(shares), {_likeliest(_shares(own)) for own in readings}
+    if (is_ruled and verdict.doubt) or (ruled != taking and _outlasts(verdict, opinions)):
         return verdict, 0.0
     # The rules are the second reader where there is no other, and a word against taking is never overruled in silence.
-    taking, has_vote = _likeliest(shares), is_cued and (len(readings) == 1 or verdict.status in (*_GIVEN_UP, "allergy"))
-    opinions = {_likeliest(_shares(own)) for own in readings}
-    if is_cued and verdict.status in ENDING and ruled != taking and ruled in opinions:  # two against one
-        return verdict, 0.0
+    has_vote = is_cued and (len(readings) == 1 or verdict.status in (*_GIVEN_UP, "allergy"))
     certainty = shares[taking] * (opinions | {ruled if has_vote else taking} == {taking})
     if taking == ruled and is_ruled and mean[verdict.status] >= _PLAUSIBLE:
         return verdict, certainty
     status = _likeliest({status: chance for status, chance in mean.items() if TAKING[status] == taking})
     return verdict._replace(status=status, cues=verdict.cues if taking == ruled else ()), certainty
+
+
+def _outlasts(verdict: Verdict, opinions: set[bool | None]) -> bool:
+    """Whether a cue stands, in doubt, against the readers' mean. A stop does if one of them agrees with it."""
+    return verdict.status in _NOT_OWN_USE or (verdict.status in ENDING and False in opinions)
 
 
 def _if_harmful(ruled: Verdict, verdict: Verdict, opinion: Opinion) -> Verdict:

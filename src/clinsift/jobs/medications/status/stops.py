@@ -178,8 +178,8 @@ def _is_title(sentence: Sentence, cue: Hint, end: int) -> bool:
     note = sentence.note
     if sentence.word(end) == ":":
         return end + 1 == sentence.stop or Kind.DRUG in note.kinds[end : end + 3]
-    is_line = line_breaks(note.tokens.gaps[cue.first]) and line_breaks(note.tokens.gaps[cue.stop])
-    return bool(is_line) and Kind.DRUG in note.kinds[cue.stop : cue.stop + 2]
+    is_above_drug = Kind.DRUG in note.kinds[cue.stop : cue.stop + 2]
+    return is_above_drug and all(line_breaks(note.tokens.gaps[at]) for at in (cue.first, cue.stop))
 
 
 def _is_instruction(sentence: Sentence, cue: Hint, end: int) -> bool:
