@@ -28,6 +28,11 @@ def test_edges_are_judged_against_the_likeliest_word(read):
     assert read("Aleve for back pain", chances) == [("reason", "back pain", 0.5)]
 
 
+def test_a_reason_does_not_end_in_a_preposition(read):
+    chances = {"psoriasis": {"B-reason": 0.7}, "of": {"I-reason": 0.4}}
+    assert read("Humira for psoriasis of ten years", chances) == [("reason", "psoriasis", 0.7)]
+
+
 def test_a_range_is_two_phrases(read):
     chances = {"from": {"B-start": 0.9}, "May": {"I-start": 0.9}, "to": {"B-stop": 0.8}, "June": {"I-stop": 0.8}}
     assert read("Taken from May to June", chances) == [("start", "from May", 0.9), ("stop", "to June", 0.8)]

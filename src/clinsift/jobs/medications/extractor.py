@@ -10,7 +10,7 @@ from clinsift.jobs.medications.default import DEFAULT
 from clinsift.jobs.medications.deletions import GuardedTagger
 from clinsift.jobs.medications.events import Draft, build_results, share_links
 from clinsift.jobs.medications.history.claims import add_history
-from clinsift.jobs.medications.history.details import keep_own_history, with_stops_heeded
+from clinsift.jobs.medications.history.details import with_stops_heeded
 from clinsift.jobs.medications.linking import LAYOUT, Candidate, Linked, Linker, Scene
 from clinsift.jobs.medications.method import Method
 from clinsift.jobs.medications.names import NameResolver
@@ -163,7 +163,6 @@ class Extractor(NamedTuple):
             verdicts = self.site.corrected(scene, linked, verdicts)
         if opinions:
             add_history(scene, linked, verdicts, opinions)
-            keep_own_history(scene, linked, verdicts)
             verdicts = with_stops_heeded(scene, linked, verdicts)
         return Draft(scene, linked, verdicts)
 

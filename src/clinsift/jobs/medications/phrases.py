@@ -1,7 +1,9 @@
 """From the network's chances for each token to whole phrases: a drug's reasons, dates, stop reasons and reactions."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 
+from clinsift.jobs.medications.history.remarks import loose_words
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.records import HISTORY
 from clinsift.learn.features.pairs import TokenSpan
@@ -55,16 +57,19 @@ def _of_kind(note: Note, tags: Tags, kind: Sequence[str]) -> Iterator[TokenSpan]
             """Whether the token and the one before it are in one phrase."""
             return min(left.get(token - 1, 0), left.get(token, 0)) >= least and goes_on[token] > begins[token]
 
-        first = next((token for token in range(peak, low, -1) if not joins(token)), low)
-        stop = next((token for token in range(peak + 1, high) if not joins(token)), high)
+        first = next(filterfalse(joins, range(peak, low, -1)), low)
+        stop = next(filterfalse(joins, range(peak + 1, high)), high)
         inside = [token for token in range(first, stop) if left.pop(token, None)]
         shares = {label: sum(chance_of(label, tags[token]) for token in inside) for label in kind}
         label = max(shares, key=shares.__getitem__)
         # A start taken for a stop is a fault, while a stop reason is often a reaction too.
         score = chance_of(label, tags[peak]) if "start" in kind else begins[peak] + goes_on[peak]
-        yield TokenSpan(*_trimmed(note, first, stop), label, score, SOURCE)
+        if edges := _trimmed(note, first, stop, "start" in kind):
+            yield TokenSpan(*edges, label, score, SOURCE)
 
 
-def _trimmed(note: Note, first: int, stop: int) -> tuple[int, int]:
-    kept = [token for token in range(first, stop) if (norm := note.tokens.norms[token])[-1].isalnum() or norm == "*"]
-    return kept[0], kept[-1] + 1
+def _trimmed(note: Note, first: int, stop: int, is_date: bool) -> tuple[int, int] | None:
+    """A date keeps its preposition. A capital is none: "hepatitis A"."""
+    words, loose = note.tokens.words, () if is_date else loose_words(note.language)
+    kept = [at for at in range(first, stop) if (words[at][-1].isalnum() or words[at] == "*") and words[at] not in loose]
+    return (kept[0], kept[-1] + 1) if kept else None

@@ -188,8 +188,8 @@ def _in_force(said: list[_Said], last: MedicationEvent) -> list[MedicationEvent]
 def _supersedes(later: _Said, earlier: _Said, has_dose: bool) -> bool:
     if later.rank == _FINAL_LIST:
         return has_dose and earlier.rank != _FINAL_LIST
-    status = later.event.status
-    return status == "changed" or (has_dose and status == "started" != earlier.event.status)
+    status, is_sent_home = later.event.status, (earlier.event.phase, later.event.phase) == ("inpatient", "discharge")
+    return status == "changed" or (has_dose and (is_sent_home or status == "started" != earlier.event.status))
 
 
 def _disagreements(drug: _Drug) -> Iterator[str]:
@@ -208,14 +208,21 @@ def _dose_conflicts(drug: _Drug) -> Iterator[str]:
         yield "conflicting doses: started again at another dose"
 
 
+def _taken_together(drug: _Drug) -> list[MedicationEvent]:
+    """A discharge list replaces all else, and any order for discharge replaces what the ward gave."""
+    is_final = drug.said[-1].rank == _FINAL_LIST
+    taken = [own.event for own in drug.said if own.event.taking and (own.rank == _FINAL_LIST or not is_final)]
+    is_sent_home = any(event.phase == "discharge" for event in taken)
+    return [event for event in taken if not (is_sent_home and event.phase == "inpatient")]
+
+
 def _doubling(drug: _Drug, note: Note) -> Iterator[str]:
     """Find a drug that is taken under two names. An inflected name is the same name."""
 
     def names(events: Iterable[MedicationEvent]) -> set[tuple[str, ...]]:
         return {note.language.key(event.drug)[:1] for event in events}
 
-    is_final = drug.said[-1].rank == _FINAL_LIST
-    taken = [own.event for own in drug.said if own.event.taking and (own.rank == _FINAL_LIST or not is_final)]
+    taken = _taken_together(drug)
     if len(taken) < 2 or not drug.last.ingredients:
         return
     ended = names(event for event in drug.events if event.status in ("stopped", "held"))

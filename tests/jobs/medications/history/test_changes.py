@@ -68,6 +68,10 @@ def test_each_drug_of_either_list_has_its_change(summary):
             {"lisinopril": "changed", "metformin": "new"},
         ),
         (
+            "Получает: аллопуринол 100 мг.\nРекомендовано: фуросемид 40 мг. Остальная терапия без изменений.",
+            {"аллопуринол": "unchanged", "фуросемид": "new"},
+        ),
+        (
             "Постоянно принимает: эналаприл 5 мг 2 раза в день, бисопролол 5 мг утром.\n"
             "Рекомендации при выписке: эналаприл 10 мг 2 раза в день, бисопролол 5 мг утром, "
             "аторвастатин 20 мг вечером.",
@@ -84,6 +88,11 @@ def test_two_doses_at_discharge_are_still_a_conflict(model):
         "HOME MEDICATIONS:\nWarfarin 2 mg daily.\nDISCHARGE MEDICATIONS:\nWarfarin 5 mg daily.\nWarfarin 10 mg daily."
     )
     assert "conflicting doses" in model.extract(text).reconciled[0].review
+
+
+def test_what_the_ward_gave_does_not_double_a_discharge_order(model):
+    text = "Выписной эпикриз.\nПроведено лечение: аспирин.\nРекомендован прием: Тромбо АСС 100 мг вечером."
+    assert "duplicate: taken under two names" not in model.extract(text).reconciled[0].review
 
 
 def test_tables_and_the_report_show_both_sides(summary, written):

@@ -68,6 +68,11 @@ def test_the_titles_of_a_printout_give_each_change_and_its_side(model):
             "TAKE these NEW medications\namiodarone 200 mg daily\nDO NOT take these medications\ndiltiazem 120 mg",
             {"amiodarone": "new", "diltiazem": "stopped"},
         ),
+        (
+            "Medications changed in hospital:\nAtorvastatin 80mg on - NEW\nOmeprazole 20mg od - continue",
+            {"atorvastatin": "new", "omeprazole": "unchanged"},
+        ),
+        ("Discharge meds: Zoloft 50 mg daily (home med)", {"sertraline": "unchanged"}),
         ("DISCHARGE MEDICATIONS:\nFentanyl patch 25 mcg/h, change every 72 hours", {}),
         (HOME + COURSE + "NEW MEDICATIONS AT DISCHARGE: docusate 100 mg BID.", {"docusate": "new"}),
     ],
@@ -102,6 +107,8 @@ def test_a_drug_that_is_resumed_with_the_others_is_not_left_out(model):
     [
         (COURSE + "DISCHARGE MEDICATIONS:\nCefdinir 300 mg bid for 5 days.\nDigoxin 125 mcg.", {"cefdinir": "new?"}),
         ("DISCHARGE MEDICATIONS:\nCefdinir 300 mg bid for 5 days.", {}),
+        (COURSE + "DISCHARGE MEDICATIONS:\nOxycodone 5 mg q6h prn.\nDigoxin 125 mcg.", {"oxycodone": "new?"}),
+        ("Амбулаторно принимал аторвастатин 20 мг.\nРекомендовано: аторвастатин 80 мг.", {"аторвастатин": "changed?"}),
         (COURSE + "DISCHARGE MEDICATIONS: Preoperative meds plus Colace.", {"docusate": "new?"}),
         (
             "HOSPITAL COURSE: Her home carvedilol was continued.\nDISCHARGE MEDICATIONS:\nCarvedilol 25 mg bid.",

@@ -7,6 +7,7 @@ from clinsift import Document
 OWN = {
     "Medications: lisinopril 10 mg daily, metformin 500 mg BID (since 2018), omeprazole 20 mg daily.": ["", "2018", ""],
     "Medications: amlodipine 5 mg daily, Synthroid 50 mcg daily since 2011, aspirin 81 mg daily.": ["", "2011", ""],
+    "Meds: aspirin 81 mg daily, Plavix completed 5/2023\nPlan: stop aspirin.": ["", "2023-05", ""],
     "Started metformin and glipizide in 2019.": ["2019", "2019"],
     "ALLERGIES: Lisinopril (cough), Bactrim - hives": ["cough", "hives"],
     "Allergies: codeine causes nausea, Keflex causes rash.": ["nausea", "rash"],

@@ -52,6 +52,11 @@ DATES = {
     "Stop lisinopril, follow up on 4/15.": (None, None),
     "Осмотр 13.03.2024 метформин отменен.": (None, None),
     "Took Tylenol for headache that started 3 days ago.": (None, None),
+    "Ramipril 5 mg tablets - take one daily\t01/12/2023": (None, None),
+    "Two courses of prednisone since last visit.": (None, None),
+    "Glipizide 5 mg BID (stopped by PCP in January 2024)": (None, "2024-01"),
+    "В мае 2022 эналаприл отменен из-за кашля.": (None, "2022-05"),
+    "На амоксициллин в 2022 г была сыпь.": (None, None),
 }
 
 
@@ -61,7 +66,32 @@ def test_a_drug_has_its_own_start_and_stop(model, text):
     assert tuple(when and when.date for when in (event.start, event.stop)) == DATES[text]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Metoprolol 25 mg PO morning, noon and night for 1 week; then 50 mg PO twice a day, started 3/12/24.",
+        "Takes baclofen 10 mg at 8 am and 20 mg at bedtime since 2019.",
+        "12.03.2024 назначен бисопролол 5 мг утром.",
+        "С 2012 г. получает метформин.",
+    ],
+)
+def test_a_plain_start_is_not_doubted(model, text):
+    (event,) = model.extract(note(text)).records
+    assert event.start.date
+    assert "the start date may be wrong" not in event.review
+
+
+def test_a_switch_stops_the_old_drug(model):
+    old, _ = model.extract(note("В апреле 2023 эфавиренз заменен на долутегравир.")).records
+    assert (old.start, old.stop.date) == (None, "2023-04")
+
+
 HARMS = {
+    "Stop Flexeril, too sedating.": (("sedating",), ("sedating",)),
+    "Hold tizanidine (interaction).": (("interaction",), ()),
+    "Past med trials: Seroquel (weight gain).": (("weight gain",), ("weight gain",)),
+    "Учитывая брадикардию, бисопролол отменен.": (("брадикардию",),) * 2,
+    "Бусерелин отменила из-за приливов Думает.": (("приливов",),) * 2,
     "Stopped Trulicity due to cost and insurance denial.": (("cost", "insurance denial"), ()),
     "She stopped Ozempic because she could not afford it.": (("could not afford",), ()),
     "Due to rising creatinine, vancomycin was discontinued.": (("rising creatinine",), ()),

@@ -32,9 +32,9 @@ class Sides(NamedTuple):
         home = [
             event
             for event in own
-            if event.phase == "home"
+            if (event.phase == "home" or (goes_on and not event.phase and event.status == "current"))
             and event.status not in (*_NOT_A_USE, "negated")
-            and (event.taking or event.context == "list" or (goes_on and event.status != "past"))
+            and (event.taking or event.context == "list" or (goes_on and (event.status != "past" or _was_usual(event))))
         ]
         return cls(home, [event for event in own if event.phase == "discharge" and event.taking])
 
@@ -50,6 +50,11 @@ class Sides(NamedTuple):
     @property
     def discharge_dosage(self) -> tuple[Dosage, ...]:
         return _fullest(event.dosage for event in self.discharge)
+
+
+def _was_usual(event: MedicationEvent) -> bool:
+    """A summary tells of the home drugs in the past tense: a standing regimen that nothing ends."""
+    return not (event.stop or event.stop_reasons) and any(step.dose and not step.duration for step in event.dosage)
 
 
 def with_history(
@@ -122,7 +127,7 @@ def _rate(steps: Sequence[Dosage]) -> float | None:
 
 
 def _placed(event: MedicationEvent) -> MedicationEvent:
-    """Whatever its phase, an entry under "START taking" has the regimen from now on, and under "STOP" the old one."""
+    """Whatever its phase, an entry under "New:" has the regimen from now on, and under "STOP taking" the old one."""
     change = heading_change(event.section or "") if event.context == "list" else None
     if change in ("new", "changed") and event.taking:
         return replace(event, phase="discharge")
@@ -145,7 +150,8 @@ def _compared(row: ReconciledDrug, own: list[MedicationEvent], encounter: Encoun
     if not (before.taken and after.taken):
         return replace(row, change="new" if after.taken else "stopped")
     if not _is_another_regimen(sides, fate):
-        is_odd = "new" in fate.declared or (fate.is_started() and not encounter.has_stay)
+        is_repeated = all(any(step.dose for step in own) for own in (sides.home_dosage, sides.discharge_dosage))
+        is_odd = "new" in fate.declared or (fate.is_started() and not (encounter.has_stay or is_repeated))
         return _doubted(replace(row, change="unchanged"), (*row.review, *[_STARTED_AGAIN] * is_odd))
     row = _with_new_dosage(replace(row, change="changed"), sides, _is_intended(own, sides, encounter))
     return _doubted(row, (*row.review, *[_CALLED_UNCHANGED] * (fate.declared == {"unchanged"})))

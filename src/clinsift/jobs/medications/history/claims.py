@@ -1,13 +1,15 @@
 """Finds each drug's dates, stop reasons and reactions: the wording proposes phrases, and the network weighs them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain, groupby, product
 from typing import NamedTuple
 
+from clinsift.jobs.medications.dosage.asides import is_limit
+from clinsift.jobs.medications.dosage.vocabulary import vocabulary_of
 from clinsift.jobs.medications.history.date_phrases import DatePhrase, date_phrases
 from clinsift.jobs.medications.history.dating import date_claims
-from clinsift.jobs.medications.history.harms import harm_claims, whole_harm
+from clinsift.jobs.medications.history.harms import harm_claims, is_denied
 from clinsift.jobs.medications.history.remarks import DECIDING, REACH, Claim, Remark, roles_of
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.note import Note
@@ -20,7 +22,7 @@ from clinsift.learn.features.pairs import TokenSpan
 from clinsift.text.language import Language
 
 _DATES, _HARMS = HISTORY[:2], HISTORY[2:]
-_GIVEN_UP = ENDING | {"allergy"}
+_GIVEN_UP = ENDING | {"allergy", "changed"}
 _LIKELY = 0.5
 _UNSUPPORTED = {True: (0.0, 0.79), False: (0.0, 0.65)}  # by the network alone: a known adverse effect, or other words
 _LONGEST = 400  # tokens
@@ -41,8 +43,7 @@ def add_history(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], o
                 if span.label in HISTORY
             ]
             claims += _claims(scene, linked, verdicts, marked, _extent(scene, drugs[at : at + _MOST_DRUGS], marked))
-    weighed = [(_weighed(scene, claim, opinions), claim) for claim in claims]
-    if likely := [(span, claim) for span, claim in weighed if span.score >= _LIKELY]:
+    if likely := [(span, claim) for claim in claims if (span := _weighed(scene, claim, opinions)).score >= _LIKELY]:
         _link(scene, linked, sorted(likely, key=lambda own: -own[0].score))
         _order_harms(scene, linked)
 
@@ -77,40 +78,34 @@ def _claims(
     scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict], marked: _Marked, extent: _Extent
 ) -> list[Claim]:
     note, words = scene.note, scene.note.tokens.norms[extent.first : extent.stop]
-    timed = {span[:2] for _, span in marked if span.label in _DATES and extent.first <= span.first < extent.stop}
-    may_date = timed or not _signs(note.language).date.isdisjoint(words) or ("/" in words and "-" in words)
-    dates = date_phrases(note, extent.first, extent.stop, timed) if may_date else []
-    harms = [own for own in marked if own[1].label in _HARMS]
-    may_harm = harms or _may_harm(note, words, [verdicts[at] for at in extent.drugs])
+    dates = _dates(note, words, marked, extent)
+    harms = [(drug, span) for drug, span in marked if span.label in _HARMS and scene.spans[drug].stop <= extent.stop]
+    may_harm = harms or _may_harm(note, words, [verdicts[drug].status for drug in extent.drugs])
     if not (dates or may_harm):
         return []
-    drugs = [drug for drug in extent.drugs if scene.spans[drug].stop <= extent.stop]
+    drugs = {drug: verdicts[drug].status for drug in extent.drugs if scene.spans[drug].stop <= extent.stop}
     remark = Remark(scene, linked, drugs, range(*extent[:2]), [range(*date[:2]) for date in dates])
-    return [*_dated(remark, dates, marked), *(_harmed(remark, verdicts, harms) if may_harm else ())]
+    return [*date_claims(remark, dates), *(_harmed(remark, verdicts, harms) if may_harm else ())]
 
 
-def _dated(remark: Remark, dates: Sequence[DatePhrase], marked: _Marked) -> Iterator[Claim]:
-    """A date that no wording ties to a drug is left to the network."""
-    for claim in date_claims(remark, dates):
-        yield claim._replace(drugs=claim.drugs or [drug for drug, span in marked if _overlap(span, claim)])
+def _dates(note: Note, words: Sequence[str], marked: _Marked, extent: _Extent) -> list[DatePhrase]:
+    timed = {span[:2] for _, span in marked if span.label in _DATES and extent.first <= span.first < extent.stop}
+    if not timed and _signs(note.language).date.isdisjoint(words) and not ("/" in words and "-" in words):
+        return []
+    dates = date_phrases(note, extent.first, extent.stop, timed)
+    return [own for own in dates if own.form not in ("offset", "story") or not _is_dosage(note, *own[:2])]
 
 
-def _harmed(remark: Remark, verdicts: Mapping[int, Verdict], marked: _Marked) -> Iterator[Claim]:
-    claims = list(harm_claims(remark, verdicts))
-    yield from claims
-    for drug, span in marked:
-        if not any(_overlap(span, claim) for claim in claims):
-            yield from _unsupported(remark, drug, span, verdicts[drug])
+def _is_dosage(note: Note, first: int, stop: int) -> bool:
+    """ "Через день" is a frequency, and "in 24 hours" may belong to a maximum."""
+    lead = note.tokens.norms[max(note.sentence_bounds(first)[0], first - REACH) : first]
+    return note.has_hit("frequency", first, stop) or is_limit(vocabulary_of(note.language).words(lead))
 
 
-def _overlap(span: TokenSpan, claim: Claim) -> bool:
-    return span.first < claim.stop and claim.first < span.stop
-
-
-def _may_harm(note: Note, words: Sequence[str], verdicts: Sequence[Verdict]) -> bool:
+def _may_harm(note: Note, words: Sequence[str], statuses: Iterable[str]) -> bool:
     """Whether the wording could be plain enough without the network."""
     signs = _signs(note.language)
-    if any(verdict.status in _GIVEN_UP for verdict in verdicts):
+    if not _GIVEN_UP.isdisjoint(statuses):
         return not signs.cause.isdisjoint(words)
     return not (note.language.words["adverse_effects"].isdisjoint(words) or signs.effect.isdisjoint(words))
 
@@ -127,19 +122,28 @@ def _extent(scene: Scene, drugs: Sequence[int], marked: _Marked) -> _Extent:
     return _Extent(first, min(closing, spans[drugs[-1]].stop + REACH, first + _LONGEST), drugs)
 
 
-def _unsupported(remark: Remark, drug: int, span: TokenSpan, verdict: Verdict) -> Iterator[Claim]:
+def _harmed(remark: Remark, verdicts: Mapping[int, Verdict], marked: _Marked) -> list[Claim]:
+    """A phrase that only the network finds goes to the nearest drug that it was marked for, and to its list."""
+    claims, note, spans = list(harm_claims(remark)), remark.scene.note, remark.scene.spans
+    for drug, span in sorted(marked, key=lambda own: abs(spans[own[0]].first - own[1].first)):
+        first, stop = span.first - remark.first, span.stop - remark.first
+        is_known = not note.language.words["adverse_effects"].isdisjoint(note.tokens.norms[span.first : span.stop])
+        is_taken = any(span.first < own.stop and own.first < span.stop for own in claims)
+        if is_taken or (0 <= first < len(remark.roles) and is_denied(remark, first, stop)):
+            continue
+        if _fits(note, span, verdicts[drug], is_known):
+            drugs = remark.owners(spans[drug].first - remark.first, first)
+            claims.append(Claim(span.first, span.stop, span.label, drugs, _UNSUPPORTED[is_known]))
+    return claims
+
+
+def _fits(note: Note, span: TokenSpan, verdict: Verdict, is_known: bool) -> bool:
     """A stop reason needs a stop or a change. A reaction needs an allergy, or a name that adverse effects have."""
-    note = remark.scene.note
-    is_known = not note.language.words["adverse_effects"].isdisjoint(note.tokens.norms[span.first : span.stop])
-    if span.label == "stop_reason":
-        roles = {verdict.status, *(role.lstrip("<>") for role in verdict.roles)}
-        is_limit = verdict.status in ("current", "started") and note.kinds[span.first - 1] == Kind.FOR  # "hold for"
-        fits = not (is_limit or roles.isdisjoint((*ENDING, "changed", "switch")))
-    else:
-        fits = is_known or verdict.status == "allergy"
-    is_within = 0 <= span.first - remark.first < len(remark.roles)
-    if fits and (edges := whole_harm(remark, span.first, span.stop) if is_within else span[:2]):
-        yield Claim(edges[0], edges[1], span.label, [drug], _UNSUPPORTED[is_known])
+    if span.label != "stop_reason":
+        return is_known or verdict.status == "allergy"
+    roles = {verdict.status, *(role.lstrip("<>") for role in verdict.roles)}
+    is_parameter = verdict.status in ("current", "started") and note.kinds[span.first - 1] == Kind.FOR  # "hold for"
+    return not (is_parameter or roles.isdisjoint((*ENDING, "changed", "switch")))
 
 
 def _weighed(scene: Scene, claim: Claim, opinions: Opinions) -> TokenSpan:
@@ -160,15 +164,15 @@ def _link(scene: Scene, linked: Linked, found: Sequence[tuple[TokenSpan, Claim]]
     """History takes the place of a reason or a duration, and of whatever lies within it that its claim names."""
     near = {scene.note.sentence_of(span.first) for span, _ in found}
     standing = (at for at in chain(linked, *linked.values()) if scene.sentences[at] in near)
-    holders = {token: at for at in standing for token in _tokens(scene.spans[at])}
+    holders = {token: at for at in standing for token in range(*scene.spans[at][:2])}
     for span, claim in found:
-        rivals = sorted({holders[token] for token in _tokens(span) if token in holders})
+        rivals = sorted({holders[token] for token in range(span.first, span.stop) if token in holders})
         position = next((at for at in rivals if scene.spans[at].label == span.label), None)
         if position is None and all(_gives_way(scene.spans[at], claim) for at in rivals):
             for other, at in product(scene.drugs if rivals else (), rivals):
                 linked[other].pop(at, None)
             position = scene.append(span)
-            holders |= dict.fromkeys(_tokens(span), position)
+            holders |= dict.fromkeys(range(span.first, span.stop), position)
         if position is not None:
             for drug in claim.drugs:
                 linked[drug].setdefault(position, span.score)
@@ -184,8 +188,5 @@ def _order_harms(scene: Scene, linked: Linked) -> None:
 
 def _gives_way(rival: TokenSpan, claim: Claim) -> bool:
     is_within = claim.first <= rival.first and rival.stop <= claim.stop
-    return rival.label in ("reason", "duration") or (rival.label in claim.replaces and is_within)
-
-
-def _tokens(span: TokenSpan) -> Sequence[int]:
-    return range(span.first, span.stop)
+    is_year = rival.label == "dose" and rival.first > claim.first and claim.label not in _HARMS  # "в мае 2022"
+    return rival.label in ("reason", "duration") or (is_within and (is_year or rival.label in claim.replaces))

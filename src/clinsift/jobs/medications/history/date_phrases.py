@@ -85,6 +85,7 @@ _STRETCH = re.compile("[^zx]+")
 _ANCHOR = re.compile("[YDSNdMWRVU]|[ef]n")  # each phrase has one of these classes
 _OPENING = re.compile("[^wcpHjOr_]")
 _CLAUSE = _GRAMMAR.pattern("[SINCE UNTIL BEFORE AFTER] (SMALL* words)+ | [ON AT IN FROM] words+")
+_COUNT = _GRAMMAR.pattern("FROM NUMBER")  # "с 16" alone is no date
 _DIGITS = re.compile(
     r"(?=\d)(?<![\w/.,])(?:(?P<D>(?:19|20)\d\d-\d\d-\d\d|[0-3]?\d(?P<mark>[./-])[0-3]?\d(?P=mark)(?:19|20)?\d\d"
     r"|[01]?\d[./](?:19|20)\d\d)|(?P<Y>(?:19[3-9]|20[0-4])\d)"
@@ -132,7 +133,7 @@ def _parts(found: re.Match[str]) -> list[DatePhrase]:
 
 def _with_clause(phrases: list[DatePhrase], classes: str, low: int, high: int) -> list[DatePhrase]:
     """A clause takes the place of the phrases within it."""
-    if not (clause := _CLAUSE.match(classes, low, low + _LONGEST)):
+    if not (clause := _CLAUSE.match(classes, low, low + _LONGEST)) or _COUNT.fullmatch(clause[0]):
         return phrases
     high = max(clause.end(), high if classes[high - 1 : high] in (_CLASSES["WORD"], _CLASSES["NUMBER"]) else 0)
     if any(own.first <= low < own.stop or own.first < high < own.stop for own in phrases):

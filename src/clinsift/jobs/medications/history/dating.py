@@ -6,28 +6,30 @@ from typing import NamedTuple
 
 from clinsift.jobs.medications.history.date_phrases import DatePhrase
 from clinsift.jobs.medications.history.dates import PAST, words_of
-from clinsift.jobs.medications.history.remarks import Claim, Remark, Role, pattern, tense_at
+from clinsift.jobs.medications.history.remarks import CLOSING, Claim, Remark, Role, pattern, tense_at
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.cues import ENDING
 from clinsift.text.patterns import CONTINUED
 
 _VERB = pattern("(denied: NOT small*)? (verb: [BEGINS ENDS COMPLETES SWITCHES CHANGES GIVES]) (small* GIVES)?")
 _OWN_VERB = pattern("([DETAIL UPON TO OF OPEN CLOSE DASH IN FOR] | small)*")  # between a drug and its verb
 _CLOSING_VERB = pattern("small* ([ENDS COMPLETES] | NOT GIVES)")  # "took X, in May stopped"
 _HAS_OBJECT = pattern("([GIVES DASH UPON WORD] | small)* [DRUG DATE]")
-_PURPOSE = pattern("purpose | BECAUSE_OF DETERMINER* word+")
+_PURPOSE = pattern("purpose | BECAUSE_OF DETERMINER* word+ | TO DETERMINER? word")  # "by her doctor"
 _EVENTS_DATE = pattern("EVENT [DASH AUXILIARY OPEN PREPOSITION FOR]* DATE")
 _ONSET = pattern("([AND COMMA BUT] small* word+ | [AILMENT HARM] SUBJECT) BEGINS DATE")  # "a cough that began"
 _SUBJECTS = Role.EVENT + Role.HARM + Role.AILMENT + Role.DEVELOPS + Role.RELIEF
 _JOINTS = Role.AND + Role.COMMA + Role.BUT + Role.FULL_STOP + Role.BECAUSE
 _NO_JOINTS = str.maketrans("", "", _JOINTS)
-_ENDS = Role.FULL_STOP + Role.CLOSE
+_NEW_DRUG = pattern("SWITCHES [DATE WORD]* [TO UPON] [DETAIL DETERMINER WORD]* DRUG")
 _FAR = 4
 
 # A score below 0.5 drops a date, and one below 0.8 flags it.
 _SCORES = {
+    "plain": (0.8, 1.0),  # "stopped on 3/20/24"
     "decided": (0.7, 1.0),  # "stopped in May"
     "beside": (0.35, 0.95),  # "took X in May"
     "near": (0.15, 0.79),
-    "far": (0.0, 0.65),
 }
 
 
@@ -82,14 +84,28 @@ def _claim(remark: Remark, date: DatePhrase, end: int) -> Claim | None:
     first, stop = date.first - remark.first, end - remark.first
     ties = [tie for tie in (_backwards(remark, first, stop), _forwards(remark, first, stop)) if tie]
     if not ties:
-        return Claim(date.first, date.stop, None, (), _SCORES["far"]) if date.form != "bare" else None
-    tie = min(ties, key=lambda own: (own.distance, own.verb is None))
-    if tie.verb and tie.verb["denied"] and tie.role == Role.ENDS:
         return None
-    how = _strength(remark, date, tie)
-    drugs = [remark.drugs[at] for at in remark.listed_with(tie.at)]
-    replaces = _mistaken_for(remark, date, tie) if how == "decided" else ()
-    return Claim(date.first, date.stop, tie.label, drugs, _SCORES[how], replaces)
+    tie = min(ties, key=lambda own: (own.distance, own.verb is None))
+    if _dates_nothing(remark, date, tie) or not (how := _strength(remark, date, tie)):
+        return None
+    label, replaces = _label(remark, date, tie), _mistaken_for(remark, date, tie) if how == "decided" else ()
+    has_digits = any(word[0].isdigit() for word in remark.scene.note.tokens.norms[date.first : date.stop])
+    is_labelled = date.label or (label and tie.role != Role.CHANGES)
+    if how == "decided" and date.form == "exact" and has_digits and is_labelled:
+        how = "plain"
+    return Claim(date.first, date.stop, label, remark.owners(tie.at, first), _SCORES[how], replaces)
+
+
+def _label(remark: Remark, date: DatePhrase, tie: _Tie) -> str | None:
+    """A switch stops the drug that it replaces."""
+    status = remark.statuses[tie.at]
+    if tie.role == Role.SWITCHES and status in ENDING and not _NEW_DRUG.search(remark.roles, 0, tie.at + 1):
+        return "stop"
+    return "start" if not tie.verb and TAKING[status] and _lead(remark, date) in ("since", "from") else tie.label
+
+
+def _lead(remark: Remark, date: DatePhrase) -> str | None:
+    return words_of(remark.scene.note.language)[0].at(remark.scene.note.tokens.norms, date.first)[0]
 
 
 def _is_anothers(remark: Remark, date: DatePhrase) -> bool:
@@ -97,32 +113,48 @@ def _is_anothers(remark: Remark, date: DatePhrase) -> bool:
     lead = remark.before(date.first - remark.first) + Role.DATE
     rules = (_ONSET,) if date.label and date.form != "range" else (_EVENTS_DATE, _ONSET)
     is_led = any(found.end() == len(lead) for rule in rules for found in rule.finditer(lead))
-    is_adjective = date.form != "offset" and remark.roles[date.stop - remark.first :].startswith(Role.EVENT)
-    return is_led or is_adjective
+    return is_led or (date.form != "offset" and remark.roles.startswith(Role.EVENT, date.stop - remark.first))
 
 
-def _strength(remark: Remark, date: DatePhrase, tie: _Tie) -> str:
+def _dates_nothing(remark: Remark, date: DatePhrase, tie: _Tie) -> bool:
+    """Neither "for the past year" nor "two courses of X since May" tells of a start or a stop."""
+    status, lead = remark.statuses[tie.at], remark.before(date.first - remark.first).rstrip(Role.DETERMINER)
+    if tie.distance >= _FAR or status == "allergy" or (lead.endswith(Role.FOR) and tie.label != "stop"):
+        return True
+    if tie.verb:
+        return bool(tie.verb["denied"]) and tie.role == Role.ENDS
+    return _lead(remark, date) == "since" and status in ("past", "negated")
+
+
+def _strength(remark: Remark, date: DatePhrase, tie: _Tie) -> str | None:
     first, stop = date.first - remark.first, date.stop - remark.first
     lead, following = remark.before(first), remark.roles[stop : stop + 1]
-    if tie.distance >= _FAR or (lead.rstrip(Role.DETERMINER).endswith(Role.FOR) and tie.label != "stop"):
-        return "far"  # "for the past year" is a length
-    if date.form == "clause" or _heads_entry(remark, date, tie):
+    is_unled = date.form in ("exact", "bare") and not remark.scene.note.tokens.norms[date.first].isalpha()
+    if is_unled and _stands_apart(remark, date, tie):
+        return None
+    if date.form == "clause" or (is_unled and _heads_entry(tie, first, stop, following)):
         return "near"
     if not tie.distance:
-        return "decided" if _is_decided(remark, date, tie) else "far" if date.form == "bare" else "beside"
+        return "decided" if _is_decided(remark, date, tie) else None if date.form == "bare" else "beside"
     if tie.distance == 1 and tie.is_deciding and tie.verb and tie.verb.end() == first:
         return "beside"
     if date.form == "bare":
-        return "far"
-    return "beside" if tie.distance == 1 and lead.endswith(Role.COMMA) and following in _ENDS else "near"
+        return None
+    return "beside" if tie.distance == 1 and lead.endswith(Role.COMMA) and following in CLOSING else "near"
 
 
-def _heads_entry(remark: Remark, date: DatePhrase, tie: _Tie) -> bool:
-    """In "3/20: stopped X", the date may be only that of the note."""
-    first, stop = date.first - remark.first, date.stop - remark.first
-    has_no_lead = date.form in ("exact", "bare") and not remark.scene.note.tokens.norms[date.first].isalpha()
-    is_first = first < tie.at and not (tie.verb and tie.verb.start() < first)
-    return has_no_lead and is_first and remark.roles[stop : stop + 1] != Role.COMMA
+def _stands_apart(remark: Remark, date: DatePhrase, tie: _Tie) -> bool:
+    """Whether a date with no preposition only heads an entry, or fills the column after an order."""
+    first = date.first - remark.first
+    if not remark.before(first).rstrip(Role.DETERMINER + Role.CLOSE).endswith(Role.DETAIL):
+        return first < tie.at and not tie.verb
+    return not tie.verb or "\t" in remark.scene.note.tokens.text_of(date.first - 1, date.first + 1)
+
+
+def _heads_entry(tie: _Tie, first: int, stop: int, following: str) -> bool:
+    """In "3/20: stopped X", unlike "3/20 stopped X", the date may be only that of the note."""
+    is_read_on = tie.verb and (tie.verb.start() < first or (tie.verb.start() == stop and tie.is_deciding))
+    return first < tie.at and not is_read_on and following != Role.COMMA
 
 
 def _is_decided(remark: Remark, date: DatePhrase, tie: _Tie) -> bool:
@@ -130,8 +162,8 @@ def _is_decided(remark: Remark, date: DatePhrase, tie: _Tie) -> bool:
     first = date.first - remark.first
     if date.form == "bare" and not (tie.verb and _OWN_VERB.fullmatch(remark.roles, tie.verb.end(), first)):
         return tie.is_deciding and remark.before(first).endswith(Role.DRUG) and not _is_mixture(remark, tie)
-    is_until = date.label == "stop" and date.form in ("exact", "anchored")
-    return tie.is_deciding or date.form == "range" or (is_until and bool(tie.verb))
+    is_bound = _lead(remark, date) in ("since", "from", "until") and date.form in ("exact", "anchored", "offset")
+    return tie.is_deciding or date.form == "range" or is_bound
 
 
 def _is_mixture(remark: Remark, tie: _Tie) -> bool:
@@ -145,7 +177,7 @@ def _mistaken_for(remark: Remark, date: DatePhrase, tie: _Tie) -> tuple[str, ...
     note = remark.scene.note
     if "/" in note.tokens.norms[date.first : date.stop]:
         return ("dose", "frequency")
-    lead, _ = words_of(note.language)[0].at(note.tokens.norms, date.first)
+    lead = _lead(remark, date)
     is_once = tie.label == "stop" or lead in ("next", "last", "from", "since") or tense_at(note, date.first) == PAST
     return ("frequency",) if is_once and date.form in ("exact", "bare", "then") and not date.label else ()
 
@@ -163,7 +195,7 @@ def _backwards(remark: Remark, first: int, stop: int) -> _Tie | None:
     if any(role in near for role in _SUBJECTS + Role.FULL_STOP):
         return None
     far = _without_purposes(roles[at : verb.start()]).translate(_NO_JOINTS) if verb else ""
-    distance = _distance(near) + (_distance(far.replace(Role.DATE, "")) + 1) // 2
+    distance = _distance(_past_order(near)) + (_distance(_past_order(far).replace(Role.DATE, "")) + 1) // 2
     return _Tie(distance, at, verb or _verb_before(roles, remark.listed_with(at)[0]) or _verb_after(roles, stop))
 
 
@@ -179,6 +211,12 @@ def _forwards(remark: Remark, first: int, stop: int) -> _Tie | None:
         opens = True
     distance = _distance(between) + (not opens) + 2 * sum(map(between.count, _SUBJECTS))
     return _Tie(distance, at, verb or _verb_after(roles, remark.listed_with(at)[-1] + 1))
+
+
+def _past_order(roles: str) -> str:
+    """The words among the details of one order part nothing from its drug."""
+    order, _, rest = roles.rpartition(Role.DETAIL)
+    return roles if any(role in order for role in _SUBJECTS + Role.DATE + Role.BECAUSE) else rest
 
 
 def _without_purposes(roles: str) -> str:

@@ -34,8 +34,11 @@ def aliases(note: Note) -> set[tuple[str, ...]]:
 def declared_changes(note: Note, sent_home: Container[Ingredients]) -> dict[Ingredients, set[Declared]]:
     """An entry's own words count only for the drugs at discharge: "(new)" may also stand in a home list."""
     found: dict[Ingredients, set[Declared]] = {}
-    for drug, change in (*_titled(note), *(own for own in _tagged(note) if own[0] in sent_home)):
+    for drug, change in _titled(note):
         found.setdefault(drug, set()).add(change)
+    for drug, change in _tagged(note):
+        if drug in sent_home or drug in found:  # "changed" may title every kind of change
+            found[drug] = found.get(drug, set()) - {"changed"} | {change}
     return found
 
 
@@ -61,6 +64,9 @@ def _tagged(note: Note) -> Iterator[tuple[Ingredients, Change]]:
                 yield from ((drug, "new") for drug in drugs_within(note, at, note.sentence_bounds(at)[1]))
             elif note.kinds[at + 1 : at + 2] != Kind.CONDITION:
                 yield from ((drug, "new") for drug in _entry_before(note, at))
+    for at in places_of("own", note):
+        if norms[at - 1] == "(" and note.kinds[at + 1 : at + 2] == Kind.MEDICINE:  # "(home med)"
+            yield from ((drug, "unchanged") for drug in drugs_within(note, max(at - 8, 0), at)[-1:])
     for at in note.tokens.places(words["altered"] | words["kept"] | words["revision"]):
         is_last = not any(map(str.isalnum, norms[at + 1 : min(note.sentence_bounds(at)[1], at + LONGEST_TITLE)]))
         if change := is_last and named_change(norms[max(at - 2, 0) : at + 1], words):

@@ -1,6 +1,6 @@
-"""Which dates, stop reasons and reactions are an event's own, and the fields that follow from them and its note."""
+"""The fields of an event that follow from its dates and its name, and what a stop date means for its status."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 
@@ -18,13 +18,12 @@ from clinsift.jobs.medications.history.dates import (
     says_until,
     side_of,
 )
-from clinsift.jobs.medications.history.encounter import dates_visit
 from clinsift.jobs.medications.history.product import ingredient_doses, release_of, salt_of
 from clinsift.jobs.medications.history.remarks import REACH, roles_of, tense_at
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.kinds import Kind
-from clinsift.jobs.medications.records import HISTORY, TAKING, MedicationEvent, When
+from clinsift.jobs.medications.records import TAKING, MedicationEvent, When
 from clinsift.jobs.medications.status.cues import ENDING, UNCUED, Verdict
 from clinsift.learn.features.pairs import TokenSpan
 
@@ -33,33 +32,12 @@ ENDS_LATER = {"stopped": "it is to be stopped at a later date", "held": "it is t
 _DECIDED = 0.7  # the least score of a date that a verb or a range ties to its drug
 _NEAR = 500  # characters
 _RUN_ON = 4  # tokens
-_DASHES = (["-"], ["–"], ["—"], ["-", "-"], [":"])
-
-
-def keep_own_history(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict]) -> None:
-    """Each drug is read alone, so it may claim its neighbour's words. Leave them with the drugs that they describe."""
-    claims: dict[int, list[int]] = {}
-    for drug, at in _links(scene, linked, HISTORY):
-        claims.setdefault(at, []).append(drug)
-    sharing = _Sharing(scene, linked, verdicts)
-    owners = {at: sharing.owners(scene.spans[at], drugs) for at, drugs in claims.items()}
-    stops = {scene.spans[at].first: at for at in claims if scene.spans[at].label == "stop"}
-    for at, drugs in claims.items():
-        score = max(linked[drug][at] for drug in drugs)
-        for drug in set(drugs) - set(owners[at]):
-            linked[drug].pop(at, None)  # two names of one drug share their links
-        for drug in owners[at]:
-            linked[drug].setdefault(at, score)
-    for at, drugs in owners.items():  # "from 8/27 to 8/30" is one phrase
-        if scene.spans[at].label == "start" and (stop := stops.get(scene.spans[at].stop)) is not None:
-            for drug in drugs:
-                linked[drug].setdefault(stop, linked[drug][at])
 
 
 def with_stops_heeded(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict]) -> dict[int, Verdict]:
     """A drug whose stop lies ahead is still taken, and one whose stop has passed is not."""
     revised, pending = dict(verdicts), {}
-    for drug, at in _links(scene, linked, ("stop",)):
+    for drug, at in _stops(scene, linked):
         verdict, side = verdicts[drug], _side(scene.note, scene.spans[at], verdicts[drug].status)
         if verdict.status in ENDING and side == FUTURE:
             revised[drug] = verdict._replace(status="current", doubt=ENDS_LATER[verdict.status])
@@ -85,9 +63,9 @@ def _may_have_ended(note: Note, stop: TokenSpan, status: str, side: int) -> bool
     return not is_ahead and (0 < len(day) < DAY if says_until(text, note.language) else status != "changed")
 
 
-def _links(scene: Scene, linked: Linked, labels: Collection[str]) -> list[tuple[int, int]]:
-    labelled = {at for at, span in enumerate(scene.spans) if span.label in labels}
-    return [(drug, at) for drug in scene.drugs for at in sorted(labelled & linked[drug].keys())] if labelled else []
+def _stops(scene: Scene, linked: Linked) -> list[tuple[int, int]]:
+    stops = {at for at, span in enumerate(scene.spans) if span.label == "stop"}
+    return [(drug, at) for drug in scene.drugs for at in sorted(stops & linked[drug].keys())] if stops else []
 
 
 def _has_ending_cue(verdict: Verdict) -> bool:
@@ -112,75 +90,6 @@ def _side(note: Note, stop: TokenSpan, status: str) -> int:
     if status in ENDING and (verb == PAST or says_until(text, note.language)):
         return UNKNOWN
     return side_of(text, note.language, _setting(note, text, verb, PAST if verb else UNKNOWN))
-
-
-class _Sharing:
-    """Words belong to the drug that they follow, or else to the one they lead to, and to those joined with it."""
-
-    def __init__(self, scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict]) -> None:
-        self._scene, self._linked, self._verdicts = scene, linked, verdicts
-        self._norms, self._words = scene.note.tokens.norms, scene.note.language.words
-
-    def owners(self, span: TokenSpan, drugs: list[int]) -> list[int]:
-        scene = self._scene
-        if span.label in ("start", "stop") and dates_visit(scene.note, span.first):
-            return []
-        drugs = self._suited(span, drugs)
-        near = [drug for drug in drugs if scene.sentences[drug] == scene.note.sentence_of(span.first)]
-        if not near:
-            return drugs
-        before = [drug for drug in near if scene.spans[drug].first < span.first]
-        after = near[len(before) :]
-        main = after[0] if after and (not before or self._opens_clause(span, before[-1], after[0])) else before[-1]
-        return [
-            drug for drug in drugs if self._is_same(drug, main) or (drug in near and self._shares(drug, main, span))
-        ]
-
-    def _suited(self, span: TokenSpan, drugs: list[int]) -> list[int]:
-        """Why and when one drug ended is not said of the one that takes its place."""
-        is_caused = not self._words["causes"].isdisjoint(self._norms[max(span.first - 3, 0) : span.first])
-        if span.label == "start" or (span.label == "reaction" and not is_caused):
-            return drugs
-        ended = [drug for drug in drugs if self._verdicts[drug].status in ("stopped", "held")]
-        if not ended and span.label != "stop":
-            ended = sorted({old for drug in drugs for old in self._replaced_by(drug)})
-        if not ended:
-            return drugs
-        return sorted({*ended, *(drug for drug in drugs if self._verdicts[drug].status not in ("started", "current"))})
-
-    def _replaced_by(self, drug: int) -> list[int]:
-        """The drugs that the same word stops."""
-        verdicts = self._verdicts
-        cues = {cue.first for cue in verdicts[drug].cues if verdicts[drug].status == "started"}
-        stopped = (other for other in self._scene.drugs_near(drug) if verdicts[other].status == "stopped")
-        return [other for other in stopped if any(cue.first in cues for cue in verdicts[other].cues)]
-
-    def _opens_clause(self, span: TokenSpan, before: int, after: int) -> bool:
-        """Whether "and" or a comma parts the words from the drug before them, and none from the drug after."""
-        joints, spans = self._words["clause_joints"], self._scene.spans
-        is_parted = not joints.isdisjoint(self._norms[spans[before].stop : span.first])
-        return is_parted and joints.isdisjoint(self._norms[span.stop : spans[after].first])
-
-    def _is_same(self, drug: int, other: int) -> bool:
-        names = (self._scene.names[self._scene.spans[at]].identity for at in (drug, other))
-        return len(set(names)) == 1 or self._scene.restates(*sorted((drug, other)))
-
-    def _shares(self, drug: int, main: int, span: TokenSpan) -> bool:
-        spans, status = self._scene.spans, self._verdicts[drug].status
-        own, named = spans[drug], spans[main]
-        if TAKING[status] != TAKING[self._verdicts[main].status] or (own.first < span.first) != (
-            named.first < span.first
-        ):
-            return False
-        rivals = [spans[at].first for at in self._linked[drug] if spans[at].label == span.label]
-        if span.first < named.first:
-            return all(first < own.first for first in rivals)
-        if any(own.first < first < named.first for first in rivals):
-            return False
-        # An aside, and what follows one entry of a bare list, is about that entry alone.
-        marks = [norm for norm in self._norms[named.stop : span.first] if norm in ("(", ")")]
-        is_aside = marks[-1:] == ["("] or self._norms[named.stop : span.first] in _DASHES
-        return not is_aside and not (status in ("current", "allergy") and self._norms[named.first - 1] in (",", ";"))
 
 
 def with_details(event: MedicationEvent, note: Note, drug: TokenSpan) -> MedicationEvent:

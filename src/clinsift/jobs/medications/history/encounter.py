@@ -47,7 +47,8 @@ class Encounter:
     @cached_property
     def has_story(self) -> bool:
         """Whether there is more to the note than orders."""
-        return any(section.kind == "other" for section in self._note.sections)
+        is_other = any(section.kind == "other" for section in self._note.sections)
+        return is_other or any(event.phase == "home" for event in self._events)
 
     @cached_property
     def home_headings(self) -> set[str | None]:
@@ -93,6 +94,8 @@ class Encounter:
         nearest = [next(dropwhile(self._is_filler, own), "") for own in (reversed(before), after)]
         if self._has("none", before):  # "no changes to regular medications"
             return self._has("revision", nearest[:1])
+        if self._has("none", after[:1]):  # "остальная терапия без изменений"
+            return self._has("revision", after[1:2])
         if self._has("usual", [*before[-1:], *after]):
             is_final = not self._note.language.words["final_lists"].isdisjoint(heading)
             return self._has("go_on", [*before, *after]) or (is_final and self._has("besides", after[:1]))
@@ -123,11 +126,6 @@ class Encounter:
 
     def _has(self, name: str, words: Sequence[str]) -> bool:
         return not self._words[name].isdisjoint(words)
-
-
-def dates_visit(note: Note, first: int) -> bool:
-    """Whether the date that begins at this token is that of "admitted" or the like."""
-    return not side_words(note.language)["visit"].isdisjoint(note.tokens.norms[max(first - 1, 0) : first])
 
 
 def _is_whole(events: Sequence[MedicationEvent], at_discharge: int) -> bool:

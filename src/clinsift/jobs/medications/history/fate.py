@@ -12,6 +12,7 @@ from clinsift.jobs.medications.status.cues import ENDING
 
 OMITTED = "not on the discharge list"
 
+_BRIEF = frozenset({"opioid analgesic", "nsaid", "antiemetic"})  # when they are taken as needed
 _INJECTED = ("intravenous", "intramuscular")
 
 
@@ -25,6 +26,7 @@ class Answer(NamedTuple):
 YES, NO = Answer(True), Answer(False)
 _LIKELY_USUAL = Answer(True, "the change is a guess: it may not have been taken before")
 _LIKELY_NEW = Answer(False, "the change is a guess: it may have been taken before")
+_LIKELY_ENDED = Answer(False, "the change is a guess: it may have been stopped earlier")
 _LIKELY_KEPT = Answer(True, "the change is a guess: it may not be taken afterwards")
 
 
@@ -49,7 +51,8 @@ class Fate:
             is_listed = any(event.context == "list" for event in self._home)
             return NO if self.declared == {"new"} and not is_listed else YES
         if self._home:
-            return _LIKELY_NEW if self._is_taken_anew() else YES
+            is_past = all(event.status == "past" and event.context != "list" for event in self._home)
+            return _LIKELY_NEW if self._is_taken_anew() else _LIKELY_USUAL if is_past else YES
         if frozenset(self._row.ingredients) in self._encounter.usual:
             return YES
         if not self._row.taking:  # only what was taken can be stopped, but it may have been given only in the stay
@@ -61,7 +64,7 @@ class Fate:
         if self.declared:
             return NO if self.declared == {"stopped"} else YES
         if not row.taking:
-            return NO if self._ends_now() else None
+            return (NO if self.later or encounter.has_stay else _LIKELY_ENDED) if self._ends_now() else None
         if any(event.phase == "discharge" for event in self.later) or (self._home and encounter.keeps_home):
             return YES
         if self._home and OMITTED in row.review:
@@ -100,7 +103,9 @@ class Fate:
         if first.phase == "inpatient" and first.context == "list" and first.section in encounter.home_headings:
             return _LIKELY_USUAL
         if encounter.lists_home and encounter.has_stay:
-            return YES if first.phase == "discharge" and first.previous_dosage else NO
+            if first.phase != "discharge":
+                return NO
+            return YES if first.previous_dosage else _LIKELY_USUAL if first.status == "changed" else NO
         decided = next((event for event in self.later if event.status != "current"), first)
         if decided.status == "changed" or decided.previous_dosage:
             return YES if first.phase == "discharge" or first.previous_dosage else _LIKELY_USUAL
@@ -110,7 +115,13 @@ class Fate:
             if not encounter.has_stay:
                 return YES
             return _LIKELY_NEW if self._is_course() else _LIKELY_USUAL
-        return NO if encounter.lists_home else None
+        return self._by_its_place(first) if encounter.lists_home else None
+
+    def _by_its_place(self, first: MedicationEvent) -> Answer | None:
+        """It is not among the home drugs, unless only a guess at its phase parts it from them."""
+        if first.section in self._encounter.home_headings:
+            return None
+        return NO if first.status == "started" or first.context == "list" else _LIKELY_NEW
 
     def _starts(self, event: MedicationEvent) -> bool:
         """A discharge list may call any of its drugs prescribed."""
@@ -129,9 +140,11 @@ class Fate:
         is_ordered = first.context != "list" and not encounter.lists_discharge and not encounter.has_stay
         is_begun = first.status == "started" and first.context != "list" and not encounter.is_cued("sent_home", first)
         is_likely = self._is_course() or encounter.adds_to_home or is_begun or (is_ordered and first.dosage)
-        if is_likely:
+        if is_likely or (first.status == "started" and not encounter.has_stay):
             return _LIKELY_NEW if encounter.has_story or encounter.adds_to_home else None
         return _LIKELY_USUAL if encounter.keeps_home else None
 
     def _is_course(self) -> bool:
-        return any(step.duration for event in self.later if event.phase == "discharge" for step in event.dosage)
+        is_brief = not _BRIEF.isdisjoint(self._row.classes)
+        steps = (step for event in self.later if event.phase == "discharge" for step in event.dosage)
+        return any(step.duration or (is_brief and step.as_needed) for step in steps)

@@ -1,17 +1,17 @@
 """The constructions that give a stop its reason, or ascribe an effect to a drug."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from clinsift.jobs.medications.history.remarks import Claim, Remark, Role, pattern
-from clinsift.jobs.medications.status.cues import ENDING, Verdict
+from clinsift.jobs.medications.history.remarks import CLOSING, Claim, Remark, Role, pattern, roles_of
+from clinsift.jobs.medications.status.cues import ENDING
 from clinsift.learn.features.pairs import TokenSpan
-from clinsift.text.patterns import CONTINUED, Pattern
+from clinsift.text.patterns import Pattern
 
 _ENDED = (*ENDING, "changed", "past", "negated", "allergy")
 _STOP = pattern("(ends: ENDS) | [SWITCHES CHANGES] | NOT small* [GIVES BEGINS]")
-_CAUSE = pattern("(strong: BECAUSE_OF DASH?) | (clause: BECAUSE) | (weak: [FOR UPON GIVES DASH OPEN])")
-_ADJOINING = pattern("([DETAIL DATE DRUG AND COMMA OPEN CLOSE DASH TO UPON] | small)*")
+_CAUSE = pattern("(strong: BECAUSE_OF DASH?) | (clause: BECAUSE) | (weak: [FOR UPON GIVES DASH OPEN COMMA])")
+_ADJOINING = pattern("([DETAIL DATE DRUG AND COMMA OPEN CLOSE DASH UPON] | TO DETERMINER? word? | small)*")
 _ANOTHER_TOPIC = pattern("[BEGINS GIVES EVENT DEVELOPS FULL_STOP BECAUSE_OF BECAUSE]")
 _SETTLED = pattern("[FULL_STOP BECAUSE_OF]")
 _THING = pattern("thing")
@@ -44,28 +44,15 @@ _PREPOSITION = 5  # letters, at most
 _SCORES = {"sure": (0.75, 1.0), "likely": (0.5, 0.95), "possible": (0.3, 0.9), "faint": (0.15, 0.79)}
 
 
-def harm_claims(remark: Remark, verdicts: Mapping[int, Verdict]) -> Iterator[Claim]:
-    reader = _Reader(remark, verdicts)
+def harm_claims(remark: Remark) -> Iterator[Claim]:
+    reader = _Reader(remark)
     yield from reader.causes_of_stops()
     yield from reader.effects_after_drugs()
     yield from reader.effects_before_drugs()
 
 
-def whole_harm(remark: Remark, first: int, stop: int) -> tuple[int, int] | None:
-    """Mend the edges of a phrase that the network found, unless the sentence denies it or says that it got better."""
-    low, high = first - remark.first, stop - remark.first
-    things = [thing for thing in _THING.finditer(remark.roles) if thing.start() < high and low < thing.end()]
-    if not things or _is_denied(remark, things[0].start(), things[-1].end()):
-        return None
-    note = remark.scene.note
-    while low > things[0].start() and note.tokens.norms[remark.first + low - 1] in note.language.words["modifiers"]:
-        low -= 1
-    low, high = max(low, things[0].start()), min(high, things[-1].end())
-    high = len(remark.roles) - len(remark.roles[high:].lstrip(CONTINUED + Role.HARM + Role.AILMENT))
-    return remark.first + low, remark.first + high
-
-
-def _is_denied(remark: Remark, first: int, stop: int) -> bool:
+def is_denied(remark: Remark, first: int, stop: int) -> bool:
+    """Whether the sentence denies the phrase at these places, or says that it got better."""
     is_led = any(found.end() >= first > found.start() for found in _DENIED.finditer(remark.roles[:first]))
     following = remark.roles[stop:].lstrip(Role.AUXILIARY + Role.COMMA + Role.AND + Role.HARM)
     return is_led or following.startswith(Role.RELIEF)
@@ -75,14 +62,9 @@ def _is_named(roles: str) -> bool:
     return Role.HARM in roles or Role.AILMENT in roles
 
 
-def _faintly(roles: str) -> str:
-    return "possible" if _is_named(roles) else "faint"
-
-
 class _Reader:
-    def __init__(self, remark: Remark, verdicts: Mapping[int, Verdict]) -> None:
-        self._remark, self._roles = remark, remark.roles
-        self._statuses = {at: verdicts[drug].status for at, drug in remark.drugs.items()}
+    def __init__(self, remark: Remark) -> None:
+        self._remark, self._roles, self._statuses = remark, remark.roles, remark.statuses
         self._stops = list(_STOP.finditer(remark.roles))
 
     def causes_of_stops(self) -> Iterator[Claim]:
@@ -119,7 +101,9 @@ class _Reader:
             return "likely" if is_clause or Role.HARM in cause or (is_ended and Role.AUXILIARY in cause) else "possible"
         follows_verb = any(own["ends"] and at < own.start() < lead.start() for own in self._stops)
         is_aside = is_ended and lead[0][0] != Role.FOR and not self._treats(at, first, stop)
-        return "likely" if (follows_verb or is_aside) and (_is_named(cause) or Role.EVENT in cause) else "possible"
+        is_whole = lead[0][0] not in Role.COMMA + Role.UPON + Role.GIVES and self._roles[stop : stop + 1] in CLOSING
+        is_cause = _is_named(cause) or Role.EVENT in cause or (is_whole and follows_verb)
+        return "likely" if (follows_verb or is_aside) and is_cause else "possible"
 
     def effects_after_drugs(self) -> Iterator[Claim]:
         """Read "X causes hives", "X (rash)", "X-induced cough" and "took X and developed a cough"."""
@@ -131,15 +115,21 @@ class _Reader:
             for first, stop in self._listed(found.end(), _CAUSED if found.lastgroup == "causes" else _FIRST):
                 if roles[stop:].lstrip(Role.AUXILIARY).startswith((Role.RELIEF, Role.DRUG, Role.NOT)):
                     break
-                yield self._claim(first, stop, at, self._strength_of_effect(found, at, first, stop))
+                is_cause = (self._statuses[at], found.lastgroup) == ("past", "aside")  # "tried X (sedation)"
+                yield self._claim(first, stop, at, self._strength_of_effect(found, at, first, stop), is_cause=is_cause)
 
     def _strength_of_effect(self, lead: re.Match[str], at: int, first: int, stop: int) -> str:
         words, status, kind = self._roles[first:stop], self._statuses[at], lead.lastgroup
         if kind in ("causes", "induced") or (status, kind) == ("allergy", "aside"):
             return "sure" if Role.HARM in words else "likely" if status == "allergy" else "possible"
-        arose_on_it = Role.DEVELOPS in lead[0] and self._remark.before(at).rstrip(Role.GIVES).endswith(Role.UPON)
-        is_telling = arose_on_it or status in ENDING or (status, kind) == ("past", "aside")
-        return "likely" if is_telling and Role.HARM in words and not self._treats(at, first, stop) else _faintly(words)
+        return self._by_name(at, first, stop)
+
+    def _by_name(self, at: int, first: int, stop: int) -> str:
+        """Where the wording only suggests it, a known adverse effect counts unless the drug is given for it."""
+        words = self._roles[first:stop]
+        if Role.HARM in words and not self._treats(at, first, stop):
+            return "likely"
+        return "possible" if _is_named(words) else "faint"
 
     def _treats(self, at: int, first: int, stop: int) -> bool:
         scene, offset = self._remark.scene, self._remark.first
@@ -148,17 +138,19 @@ class _Reader:
     def effects_before_drugs(self) -> Iterator[Claim]:
         """Read "cough due to X" and "nausea and a rash on X"."""
         roles, items = self._roles, list[re.Match[str]]()
-        for thing in _THING.finditer(roles):
+        for thing in _THING.finditer(roles, 0, max(self._statuses, default=0)):
             is_listed = items and _ITEM_GAP.fullmatch(roles, items[-1].end(), thing.start())
             items = [*items, thing] if is_listed else [thing]
             found = _ASCRIBED.match(roles, thing.end())
-            if not found or _is_denied(self._remark, items[0].start(), found.end()):
+            if not found or is_denied(self._remark, items[0].start(), found.end()):
                 continue
             at = found.start("drug")
             for item in items:
-                is_harm = Role.HARM in item[0]
-                is_stated = found["strong"] or (is_harm and self._statuses[at] == "allergy")
-                how = ("sure" if is_harm else "likely") if is_stated and _is_named(item[0]) else _faintly(item[0])
+                how = self._by_name(at, *item.span())
+                if _is_named(item[0]) and (found["strong"] or (how, self._statuses[at]) == ("likely", "allergy")):
+                    how = "sure" if Role.HARM in item[0] else "likely"
+                elif how == "likely":
+                    how = "possible"
                 yield self._claim(*item.span(), at, how)
 
     def _listed(self, at: int, opening: Pattern) -> Iterator[tuple[int, int]]:
@@ -172,10 +164,10 @@ class _Reader:
 
     def _claim(self, first: int, stop: int, at: int, how: str, *, is_cause: bool = False) -> Claim:
         """An effect of a drug that was stopped is why it was stopped."""
-        remark = self._remark
-        drugs = [remark.drugs[own] for own in remark.listed_with(at)]
-        is_ended = self._statuses[at] in ENDING or (
-            self._statuses[at] == "past" and any(own["ends"] for own in self._stops)
-        )
+        remark, note = self._remark, self._remark.scene.note
+        is_cause |= roles_of(note.language).at(note.tokens.norms, remark.first + first)[0] == "ailment"  # "cost"
+        following = self._roles[stop : remark.drug_after(stop)] if at < first else ""
+        is_ended = self._statuses[at] in ENDING or Role.SWITCHES in following
+        is_ended |= self._statuses[at] == "past" and any(own["ends"] for own in self._stops)
         label = "stop_reason" if (is_cause or is_ended) and self._statuses[at] != "allergy" else "reaction"
-        return Claim(remark.first + first, remark.first + stop, label, drugs, _SCORES[how])
+        return Claim(remark.first + first, remark.first + stop, label, remark.owners(at, first), _SCORES[how])
