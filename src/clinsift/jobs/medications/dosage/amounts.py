@@ -42,8 +42,8 @@ class Amount(NamedTuple):
 
 def read_amount(order: Order, piece: TokenSpan) -> Amount:
     note, phrase = order.note, order.phrase(piece)
-    is_in_units = set(phrase.values_of(Kind.UNIT)) == {"[iU]"}  # "20/10 units" of a mixed insulin are two doses
-    amount = _amount(phrase, is_combination=len(order.ingredients) > 1 and not is_in_units)
+    # The "20/10 units" of a mixed insulin are two doses.
+    amount = _amount(phrase, is_combination=len(order.ingredients) > 1 and set(phrase.values_of(Kind.UNIT)) != {"[iU]"})
     if amount.quantity.components:
         amount = _as_made(amount, order.english_ingredients())
     if (solvent := amount.quantity.per) and "+" in phrase.values:  # "A 8 mg + 200 mL B"

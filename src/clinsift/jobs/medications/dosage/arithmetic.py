@@ -27,7 +27,7 @@ def to_dosage(steps: Sequence[Step], doubts: list[str]) -> tuple[Dosage, ...]:
         dosages.append(_with_maximum(dosage, step.most_per_day, doubts) if step.most_per_day else dosage)
         if step.whole_day:
             _check_whole_day(step.whole_day, dosages, doubts)
-    return tuple(dosage for dosage in dosages if dosage != Dosage(sequence=dosage.sequence))
+    return tuple(dosage for dosage in dosages if dosage.dose or dosage != Dosage(sequence=dosage.sequence))
 
 
 def daily_total(dosage: Sequence[Dosage]) -> Quantity | None:

@@ -77,13 +77,15 @@ def is_about_something_else(order: Order, hit: TokenSpan, lead: Words) -> bool:
 
 def counts_other_things(order: Order, hit: TokenSpan) -> bool:
     """ "3 stools", "4 курса", "a 6-French sheath", "BP > 160" and "net negative 2 L"."""
-    units = order.phrase(hit).values_of(Kind.UNIT)
-    if hit.label in ("frequency", "duration") or units not in ([], ["L"]):
+    if hit.label in ("frequency", "duration"):
+        return False
+    kinds, counted = order.note.kinds, hit.stop + (order.kind(hit.stop) == Kind.RANGE)
+    is_bare = Kind.UNIT not in kinds[hit.first : hit.stop]
+    if not (is_bare or order.note.values.get(hit.stop - 1) == "L"):
         return False
     if order.words(hit.first - 2, hit.first).say("measures") and order.kind(hit.first - 1) != Kind.AND:
-        return bool(units) or not (hit.first == order.drug.stop or BEFORE_TAKING.match(order.note.kinds, hit.stop))
-    counted = hit.stop + (order.kind(hit.stop) == Kind.RANGE)
-    return not units and (order.says("other_things", counted) or order.says("courses", counted))
+        return not is_bare or not (hit.first == order.drug.stop or BEFORE_TAKING.match(kinds, hit.stop))
+    return is_bare and (order.says("other_things", counted) or order.says("courses", counted))
 
 
 def is_before_unknown_word(order: Order, hit: TokenSpan) -> bool:

@@ -98,10 +98,11 @@ def _add_frequency(draft: Draft, piece: TokenSpan, lead: Words) -> None:
 
 def _apply_wording(order: Order, step: Step, piece: TokenSpan, lead: Words, said: Timing) -> None:
     """Add what the words in and around a frequency tell beyond what it `said`."""
-    timing, words = step.timing, order.words(piece.first, piece.stop)
-    is_ceiling = lead.say("up_to", 1) and bool(said.frequency or said.times)
-    recurs = timing.recurs or words.say("recurring")
-    step.timing = timing._replace(recurs=recurs, as_needed=timing.as_needed or is_ceiling)
+    words = order.words(piece.first, piece.stop)
+    if words.say("recurring"):
+        step.timing = step.timing._replace(recurs=True)
+    if lead.say("up_to", 1) and (said.frequency or said.times):
+        step.timing = step.timing._replace(as_needed=True)
     step.is_a_day |= said.loose and order.phrase(piece).has(Kind.PERIOD)
     step.is_day_total |= said.loose and (words.say("day_totals") or _is_pumped(order, piece))
     names_occasion = said.when and order.words(piece.stop - 1, piece.stop + 2).say("one_occasion")

@@ -46,6 +46,8 @@ class Reach(NamedTuple):
     timing: Timing = NO_TIMING
 
     def cut(self, pieces: list[TokenSpan]) -> list[TokenSpan]:
+        if not pieces or self.first <= pieces[0].first <= pieces[-1].stop <= self.stop:
+            return pieces
         inside = (piece for piece in pieces if piece.stop > self.first and piece.first < self.stop)
         return [piece._replace(first=max(piece.first, self.first), stop=min(piece.stop, self.stop)) for piece in inside]
 

@@ -69,8 +69,8 @@ def _joint_of_times(order: Order, hit: TokenSpan) -> int | None:
 
 def _joint_of_ampoule(order: Order, hit: TokenSpan) -> int | None:
     """ "25% - 10 mL" is a concentration and a volume."""
-    phrase = order.phrase(hit)
-    return hit.first + phrase.values.index("%") + 1 if phrase.values_of(Kind.UNIT) == ["%", "mL"] else None
+    joint = order.note.kinds.find(Kind.UNIT + Kind.RANGE, hit.first, hit.stop) + 1
+    return joint if joint and order.phrase(hit).values_of(Kind.UNIT) == ["%", "mL"] else None
 
 
 def _joint_of_change(order: Order, hit: TokenSpan) -> int | None:

@@ -128,7 +128,8 @@ def _time_of_event(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
 def _one_occasion(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     """ "On the second night" and "вчера вечером" do not come round again."""
     order = draft.order
-    return order.phrase(piece).kinds == Kind.WHEN and order.words(piece.first - 2, piece.first).say("occasions", 1)
+    is_time = order.note.kinds[piece.first : piece.stop] == Kind.WHEN
+    return is_time and order.words(piece.first - 2, piece.first).say("occasions", 1)
 
 
 def _other_things(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
@@ -140,9 +141,9 @@ def _other_things(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
 
 def _unknown_things(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     """After a whole order, a number before a word that we lack is no further dose."""
-    is_bare = piece.label == "dose" and not draft.order.phrase(piece).has(Kind.UNIT, Kind.PERIOD)
     is_over = draft.step.has_dose() and draft.step.is_scheduled() and not (lead.say("next_step") or lead.say("adding"))
-    if is_unknown := is_bare and is_over and asides.is_before_unknown_word(draft.order, piece):
+    is_bare = is_over and piece.label == "dose" and not draft.order.phrase(piece).has(Kind.UNIT, Kind.PERIOD)
+    if is_unknown := is_bare and asides.is_before_unknown_word(draft.order, piece):
         draft.doubt("the word after a number was not read")
     return is_unknown
 
