@@ -79,6 +79,7 @@ FLAGGED = {
     "Warfarin 5 mg daily. She has since cut that in half.": CHANGED_LATER,
     "Принимает лозап 50 мг, делит пополам": CHANGED_LATER,
     "Prednisone 60 mg tapering over two weeks": NO_COURSE,
+    "BACLOFEN 10 MG P.O. EVREY DAY": "a word of the dosage may be misspelt",
     "Omeprazole 20 mg daily. She rarely takes it.": CHANGED_LATER,
 }
 

@@ -68,21 +68,22 @@ class Extent:
     def _is_anothers(self, token: int) -> bool:
         return token in self._claimed and token not in self._own
 
-    def _is_abbreviated(self, part: TokenSpan) -> bool:
-        """Whether a stop follows that ends no sentence: "q.6. p.r.n.", "сусп. 200 мг"."""
-        tokens, following = self._note.tokens, part.stop + 1
-        if following >= len(tokens) or tokens.norms[part.stop] != "." or tokens.gaps[following] != " ":
-            return False
-        word = tokens.words[following]
-        is_dotted = word.islower() and "." in tokens.norms[part.first : part.stop]
-        return is_dotted or (part.label in ("form", "route") and not word.istitle())
+    def _after_dot(self, part: TokenSpan) -> int | None:
+        """The token after a stop that ends the part but no sentence: "q.6. p.r.n.", "сусп. 200 мг"."""
+        tokens = self._note.tokens
+        at = part.stop + (tokens.norms[part.stop - 1] != ".")
+        if at >= len(tokens) or tokens.norms[at - 1] != "." or tokens.gaps[at] != " ":
+            return None
+        word = tokens.text_of(at, at + 1)
+        is_dotted = word.islower() and "." in tokens.norms[part.first : at - 1]
+        return at if is_dotted or (part.label in ("form", "route") and not word.istitle()) else None
 
     def _runs_past(self, closing: int) -> bool:
         """Whether the next sentence goes on with the order, or gives its maximum or the frequency that it lacks."""
         note, parts = self._note, self._parts
         if not parts or closing == len(note.kinds) or line_breaks(note.tokens.gaps[closing]) > 1:
             return False
-        if (last := parts[max(parts)]).stop + 1 == closing and self._is_abbreviated(last):
+        if self._after_dot(parts[max(parts)]) == closing:
             return True
         stop = note.sentence_bounds(closing)[1]
         if Kind.DRUG in note.kinds[closing:stop].partition(Kind.AND)[0]:
@@ -100,7 +101,7 @@ class Extent:
             if hit and at not in parts and self._is_piece(hit):
                 parts[at] = hit._replace(label="dose") if hit.label == "number" else hit
             if at in parts or self._is_passed_over(at, hit):
-                self._gap, self._edge = 0, parts[at].stop + self._is_abbreviated(parts[at]) if at in parts else at + 1
+                self._gap, self._edge = 0, (self._after_dot(parts[at]) or parts[at].stop) if at in parts else at + 1
                 self._order.settled.update(range(at, self._edge) if is_unbroken else ())
                 at = self._edge
             else:

@@ -157,7 +157,8 @@ def _supply(draft: Draft, piece: TokenSpan, lead: Words) -> bool:
     """ "Dispense 30", "one daily for 21 tabs", and the size of a pack in "3 ML insulin glargine"."""
     order, step, phrase = draft.order, draft.step, draft.order.phrase(piece)
     if phrase.has(Kind.UNIT):
-        is_pack = order.note.tokens.words[piece.stop - 1] == "ML" and bool(_PRODUCT.match(order.note.kinds, piece.stop))
+        is_pack = order.note.tokens.text_of(piece.stop - 1, piece.stop) == "ML"
+        is_pack &= bool(_PRODUCT.match(order.note.kinds, piece.stop))
         return is_pack or (asides.is_supply(order, piece, lead) and (step.has_dose() or step.is_scheduled()))
     if asides.is_supply(order, piece, lead) or asides.is_label(order, piece, lead):
         return True
