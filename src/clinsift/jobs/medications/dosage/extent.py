@@ -68,15 +68,15 @@ class Extent:
     def _is_anothers(self, token: int) -> bool:
         return token in self._claimed and token not in self._own
 
-    def _after_dot(self, part: TokenSpan) -> int | None:
-        """The token after a stop that ends the part but no sentence: "q.6. p.r.n.", "сусп. 200 мг"."""
+    def _after_dot(self, part: TokenSpan) -> int:
+        """The token after a stop that ends the part but no sentence: "q.6. p.r.n.", "сусп. 200 мг". Otherwise 0."""
         tokens = self._note.tokens
         at = part.stop + (tokens.norms[part.stop - 1] != ".")
         if at >= len(tokens) or tokens.norms[at - 1] != "." or tokens.gaps[at] != " ":
-            return None
+            return 0
         word = tokens.text_of(at, at + 1)
         is_dotted = word.islower() and "." in tokens.norms[part.first : at - 1]
-        return at if is_dotted or (part.label in ("form", "route") and not word.istitle()) else None
+        return at if is_dotted or (part.label in ("form", "route") and not word.istitle()) else 0
 
     def _runs_past(self, closing: int) -> bool:
         """Whether the next sentence goes on with the order, or gives its maximum or the frequency that it lacks."""
@@ -101,7 +101,7 @@ class Extent:
             if hit and at not in parts and self._is_piece(hit):
                 parts[at] = hit._replace(label="dose") if hit.label == "number" else hit
             if at in parts or self._is_passed_over(at, hit):
-                self._gap, self._edge = 0, (self._after_dot(parts[at]) or parts[at].stop) if at in parts else at + 1
+                self._gap, self._edge = 0, max(self._after_dot(parts[at]), parts[at].stop) if at in parts else at + 1
                 self._order.settled.update(range(at, self._edge) if is_unbroken else ())
                 at = self._edge
             else:
