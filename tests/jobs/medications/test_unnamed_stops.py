@@ -126,6 +126,7 @@ def test_a_tolerated_drug_is_no_allergen(model):
     [
         "On Xarelto 20 mg daily, last dose 3/10/2024.",
         "On warfarin until 2021.",
+        "Принимает кальцемин по 1 таб в день, с конца зимы не принимает.",
         "Анастрозол 1 мг с 2018 г., терапия завершена в 2023 г.",
         "Aspirin 300mg OD for 14 days then clopidogrel 75mg OD lifelong.",
     ],

@@ -95,7 +95,8 @@ def _stop(sentence: Sentence, cue: Hint) -> Stop | None:
     is_passive = opening + 1 < cue.first and sentence.word(opening) in lists["things"]
     if _opens_clause(sentence, opening) and (is_bare or (cue.role in ENDING and (has_object or is_passive))):
         return _of_pronoun(sentence, cue, opening, end)
-    return Stop(cue, LAST, False) if has_object and not _is_hedged(sentence, cue.first) else None
+    may_refer = has_object or (is_bare and _is_dated_denial(sentence, cue))
+    return Stop(cue, LAST, False) if may_refer and not _is_hedged(sentence, cue.first) else None
 
 
 def _of_medicines(sentence: Sentence, cue: Hint, lead: int, noun: int) -> Stop | None:
@@ -163,6 +164,12 @@ def _opens_clause(sentence: Sentence, at: int) -> bool:
     return (
         at <= sentence.first or sentence.word(at - 1) in openings or line_breaks(gap) > 0 or "\t" in gap or "  " in gap
     )
+
+
+def _is_dated_denial(sentence: Sentence, cue: Hint) -> bool:
+    """Find "since the summer not taking"."""
+    opening = next(at for at in range(cue.first, sentence.first - 1, -1) if _opens_clause(sentence, at))
+    return cue.role == "negated" and sentence.word(opening) in sentence.words["date_leads"]
 
 
 def _ends_clause(sentence: Sentence, at: int) -> bool:
