@@ -183,3 +183,12 @@ def test_a_flow_of_oxygen_is_no_dose(handover, text):
     assert "Medication_Dosage" not in fields
     assert not any(value.value.endswith(("on 2", "on 4")) for values in fields.values() for value in values)
     assert any("2L" in value.value or "4 L" in value.value for values in fields.values() for value in values)
+
+
+@pytest.mark.parametrize(
+    ("remark", "is_flagged"),
+    [("The heparin is for bed 4.", True), ("The heparin is for bed 3.", False), ("Ready for bed 9 pm.", False)],
+)
+def test_what_is_for_another_bed_flags_the_form(handover, remark, is_flagged):
+    (record,) = handover(ANN + remark).records
+    assert bool(record.review) == is_flagged

@@ -162,6 +162,8 @@ class _Search:
 
     def _named_before(self, amount: Amount, before: list[Term]) -> Reading | None:
         """A number with a unit passes over names that do not take that unit. A bare one goes to the nearest."""
+        if amount.unit == "L" and self._is_supplied(amount.first) and self.said.says_before(amount.first, 2, "on"):
+            return None  # what the patient is on is given, not measured
         is_marked = bool(amount.unit) or amount.tie in (OVER, OUT_OF)
         for term in sorted(before, key=lambda term: amount.unit == "%" and term.role == "topic"):
             if term.role == "other" or not _OTHER_TOPICS.isdisjoint(self._concepts_between(term, amount)):

@@ -4,14 +4,17 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from clinsift.jobs.handover.identity import NAME, Detail
+from clinsift.jobs.handover.identity.search import PLACES
 from clinsift.jobs.handover.identity.turns import RECALL, Turn, find_turns, opening_word
 from clinsift.jobs.handover.tags import AGE, BED, CLINICIAN, DOCTOR
+from clinsift.jobs.handover.words.numbers import number_at
 from clinsift.jobs.handover.words.transcript import STOP, Transcript
 
 _REMEMBERED = 100  # patients that a speaker may come back to
 _CAME_BACK = "the speaker came back to this patient: check where that part ends"
 _ANOTHER = "another person is named: check that everything is about this patient"
 _REASSIGNED = "the speaker corrected which bed something is for: check both patients' forms"
+_ELSEWHERE = "something is said to be for another bed: check that everything is about this patient"
 _UNCLEAR = "it is unclear where one patient ends and the next starts"
 
 
@@ -55,6 +58,8 @@ def split_patients(said: Transcript, details: list[Detail]) -> list[Patient]:
         patient.stretches = [(first, stop) for first, stop in patient.stretches if first < stop]
         if _hides_list_item(said, patient, placed):
             _flag(_UNCLEAR, patient)
+        if _gives_to_another_bed(said, patient, placed):
+            _flag(_ELSEWHERE, patient)
     return _with_swaps_flagged(said, [patient for patient in patients if patient.stretches])
 
 
@@ -78,6 +83,16 @@ def _hides_list_item(said: Transcript, patient: Patient, placed: set[int]) -> bo
         at not in placed and said.says(at + 1, "names") and said.is_number(at - 1)
         for first, stop in patient.stretches
         for at in said.places_of("given", first, stop)
+    )
+
+
+def _gives_to_another_bed(said: Transcript, patient: Patient, placed: set[int]) -> bool:
+    """ "The heparin is for bed 4" starts no new patient, but is not about this one."""
+    return any(
+        said.cue(at + 1, *PLACES) and at + 1 not in placed and str(number.value) != patient.known.get(BED)
+        for first, stop in patient.stretches
+        for at in said.places_of("for", first, stop)
+        if (number := number_at(said, at + 2)) and not said.goes_on_with(number.stop, "after_count")
     )
 
 
