@@ -10,6 +10,7 @@ from clinsift.jobs.medications.linking import Scene
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.phrases import without_overlaps
 from clinsift.jobs.medications.reading.kinds import Kind, pattern
+from clinsift.jobs.medications.reading.name_words import name_words
 from clinsift.jobs.medications.records import DRUG
 from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.learn.features.pairs import TokenSpan
@@ -47,11 +48,13 @@ def with_pattern_hits(note: Note, spans: Sequence[TokenSpan], labels: set[str]) 
 
 
 def tidied(note: Note, spans: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
-    """Drop a "drug" made of dosage words, and cut one that runs on from a listed name into a number or a condition."""
-    for span in spans:
+    """Drop a "drug" that names none, and cut one that runs on from a listed name into a number or a condition."""
+    for span in _with_kinds_joined(note, spans):
+        if _is_in_description(note, span):
+            continue
         if span.label == DRUG:
             hits = note.hits_within(span.first, span.stop)
-            if _NAME_KINDS.isdisjoint(note.kinds[span.first : span.stop]):
+            if _is_no_name(note, span) or _is_subject_of_care(note, span):
                 continue
             if [hit.label for hit in hits] in (["drug", "number"], ["drug", "dose"], ["drug", "condition"]):
                 large = hits[1].label != "number" or len(note.tokens.norms[hits[1].first]) > 2  # not "Bicillin-5"
@@ -60,6 +63,54 @@ def tidied(note: Note, spans: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
                 yield span._replace(stop=hits[0].stop)
                 span = span._replace(first=hits[1].first)
         yield span
+
+
+def _with_kinds_joined(note: Note, spans: Sequence[TokenSpan]) -> list[TokenSpan]:
+    """ "Insulin Lantus" and "Humalog insulin" are one name each."""
+    joined: list[TokenSpan] = []
+    for span in spans:
+        if joined and span.label == DRUG == joined[-1].label and _is_kind_and_brand(note, joined[-1], span):
+            last = joined.pop()
+            span = last._replace(stop=span.stop, score=max(last.score, span.score))
+        joined.append(span)
+    return joined
+
+
+def _is_kind_and_brand(note: Note, one: TokenSpan, other: TokenSpan) -> bool:
+    is_adjacent = one.stop == other.first and note.tokens.gaps[other.first] == " "
+    if not (is_adjacent and note.kinds[one.first] == Kind.DRUG == note.kinds[other.first]):
+        return False
+    kind, brand = sorted((note.values[one.first], note.values[other.first]), key=lambda term: term.kind == "brand")
+    is_pair = kind.kind == "generic" and brand.kind == "brand" and len(kind.ingredients) == 1
+    return is_pair and {name.partition(" ")[0] for name in brand.ingredients if " " in name} == set(kind.ingredients)
+
+
+def _is_in_description(note: Note, span: TokenSpan) -> bool:
+    """Whether the span lies in a bracket that the scan took for a description: "(65 mg iron)"."""
+    at = span.first
+    while note.kinds[at] == Kind.CONTINUED:
+        at -= 1
+    return note.kinds[at] == Kind.RELEASE and note.tokens.norms[at] == "("
+
+
+def _is_no_name(note: Note, span: TokenSpan) -> bool:
+    """Dosage words, or signs such as "->"."""
+    has_letters = any(map(str.isalpha, note.tokens.text_of(span.first, span.stop)))
+    return not has_letters or _NAME_KINDS.isdisjoint(note.kinds[span.first : span.stop])
+
+
+def _is_subject_of_care(note: Note, span: TokenSpan) -> bool:
+    """ "Anticholinergic burden", "addiction medicine" and "referred to sleep medicine"."""
+    words, norms, last = name_words(note.language), note.tokens.norms, span.stop - 1
+    is_field = any(name.endswith(f"_{norms[last]}") for name in words["specialties"])
+    if is_field and (
+        "_".join(norms[max(last - 1, 0) : span.stop]) in words["specialties"]
+        or "_".join(norms[max(span.first - 2, 0) : span.first]) in words["referrals"]
+    ):
+        return True
+    is_class = is_field or (note.kinds[span.first] == Kind.DRUG and note.values[span.first].kind == "class")
+    stop = span.stop + (note.tokens.gaps[span.stop : span.stop + 1] == [" "])
+    return is_class and not words["subjects_of_care"].isdisjoint(norms[last:stop])
 
 
 def _are_two_drugs(note: Note, span: TokenSpan, hits: Sequence[TokenSpan]) -> bool:

@@ -122,11 +122,14 @@ def _claim(scene: Scene, linked: Linked, drug: int, position: int) -> None:
 def _take_from_earlier_drugs(scene: Scene, linked: Linked, drug: int, position: int) -> None:
     """In "A 30 mg bd plus B 10 mg prn", A has a dose and a frequency of its own, and so shares neither of B's.
 
-    Nor does it share in "A was replaced by B 10 mg daily", where the two are no list.
+    Nor does it share in "A was replaced by B 10 mg daily" or "instead of A B 10 mg", where the two are no list.
     """
     label, words = scene.spans[position].label, scene.note.language.words
     gap = _gap_before(scene, drug) if drug else []
     is_apart = any(word.isalpha() and word not in words["joiners"] for word in gap) and "(" not in gap
+    if drug and not gap and scene.spans[drug - 1].label == DRUG:
+        first = scene.spans[drug - 1].first
+        is_apart = not words["replacing"].isdisjoint(scene.note.tokens.norms[max(first - 2, 0) : first])
     for earlier in scene.drugs_near(drug):
         if earlier >= drug:
             break

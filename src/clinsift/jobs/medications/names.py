@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.reading.kinds import Kind
+from clinsift.jobs.medications.reading.name_words import name_words
 from clinsift.learn.features.pairs import TokenSpan
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.term import Key, Term
@@ -45,9 +46,22 @@ class NameResolver:
     def resolve(self, note: Note, span: TokenSpan) -> Name | None:
         """Return what the mention names, or None if it is no name or the site has removed it."""
         name = self._named(note, span)
-        if name and name.match == "exact" and self._has_unread_half(note, span):
+        if name and name.match == "exact" and (self._has_unread_half(note, span) or self._is_variant(note, span)):
             name = Name(name.term, "partial")
         return name and self._with_classes(name.term, name.match)
+
+    def _is_variant(self, note: Note, span: TokenSpan) -> bool:
+        """Whether the name has a word such as "Plus" or "Co-", and is listed only without it."""
+        norms, marks = note.tokens.norms, name_words(note.language)["product_words"]
+        if (first := note.kinds.find(Kind.DRUG, span.first, span.stop)) < 0:
+            return False
+        stop = first + 1
+        while note.kinds.startswith(Kind.CONTINUED, stop):
+            stop += 1
+        if "_".join(norms[max(first - 2, 0) : first]) in marks and not note.tokens.gaps[first]:
+            return True
+        key = tuple(norm for norm in norms[first:stop] if norm != "-")
+        return key[-1] in marks and key not in self._lexicon.terms and key not in self._lexicon.variants
 
     def _has_unread_half(self, note: Note, span: TokenSpan) -> bool:
         """Whether a slash ties the name to a word that is neither listed nor ordinary, and so may be another drug."""

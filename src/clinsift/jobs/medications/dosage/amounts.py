@@ -16,6 +16,7 @@ from clinsift.learn.features.pairs import TokenSpan
 from clinsift.terms.strengths import implied_unit
 from clinsift.text.characters import SOFT_HYPHEN, visible
 
+SEVERAL_AMOUNTS = "several amounts for one ingredient"
 _TWO_READINGS = "the number has more than one reading"
 _RANGE_OR_PAIR = "this may be a range or two strengths"
 _NO_UNIT = "?"
@@ -153,7 +154,7 @@ def _combined(parts: list[Quantity], is_slashed: bool, is_combination: bool) -> 
             return Amount(span)
         if low.unit == high.unit and high.value <= 2 * low.value:
             return Amount(replace(low, components=tuple(parts)), doubt=_RANGE_OR_PAIR)
-    doubt = None if is_combination else "several amounts for one ingredient"
+    doubt = None if is_combination else SEVERAL_AMOUNTS
     return Amount(replace(low, components=tuple(parts)), doubt=doubt)
 
 

@@ -18,6 +18,7 @@ from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.learn.features.pairs import TokenSpan
 
 _MULTIPLIER = grammar.pattern('"times" DIGITS before([FREQUENCY DAILY PERIODIC COUNT_TIMES "every" WHEN "at"])')
+_REPEATED = grammar.pattern('"times" DIGITS')
 _SO_MANY = grammar.pattern('range "times"')
 _DOSES_PER_INTERVAL = grammar.pattern('range (doses: "times") "every"')
 _BEFORE_PERIOD = grammar.pattern('after(["times" COUNT_TIMES]) ["at" "/" "per"] | after(DIGITS) PLAIN PERIOD')
@@ -79,6 +80,9 @@ def _add_frequency(draft: Draft, piece: TokenSpan, lead: Words) -> None:
         else:
             add_course(draft, Quantity(least, DOSES, most), lead)
         return
+    if _is_given_again(phrase, lead):
+        add_course(draft, Quantity(phrase.numbers()[0], DOSES), lead)
+        return
     _check_counted(draft, piece, phrase)
     said = read_timing(phrase)
     if said == NO_TIMING:
@@ -94,6 +98,11 @@ def _add_frequency(draft: Draft, piece: TokenSpan, lead: Words) -> None:
     step = _step_of_timing(draft, piece, lead, has_schedule=has_schedule)
     step.timing = read_timing(phrase, step.timing, _joint(order, piece, lead) if step is earlier else Joint.NONE)
     _apply_wording(order, step, piece, lead, said)
+
+
+def _is_given_again(phrase: Phrase, lead: Words) -> bool:
+    """ "Given x2" counts doses, where "500 mg x2" may count tablets."""
+    return bool(_REPEATED.fullmatch(phrase.kinds)) and lead.say("one_off", 1) and phrase.numbers()[0] > 1
 
 
 def _apply_wording(order: Order, step: Step, piece: TokenSpan, lead: Words, said: Timing) -> None:

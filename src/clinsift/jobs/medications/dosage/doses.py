@@ -8,7 +8,7 @@ from clinsift.jobs.medications.dosage.intake import MOST_UNITS_PER_INTAKE, rival
 from clinsift.jobs.medications.dosage.order import NEAR, Order
 from clinsift.jobs.medications.dosage.phrase import Range, UnreadableError
 from clinsift.jobs.medications.dosage.steps import Draft, Step
-from clinsift.jobs.medications.dosage.tablets import strengths_of
+from clinsift.jobs.medications.dosage.tablets import least_strength, strengths_of
 from clinsift.jobs.medications.dosage.timing import NO_TIMING
 from clinsift.jobs.medications.dosage.vocabulary import Words
 from clinsift.jobs.medications.reading.kinds import Kind
@@ -104,7 +104,7 @@ def _is_no_strength(order: Order, piece: TokenSpan, size: float) -> bool:
     if order.kind(piece.first) in (Kind.NUMBER, Kind.FRACTION, Kind.ARTICLE) or piece.stop <= order.drug.first:
         return True
     if len(order.ingredients) > 1:
-        return order.phrase(piece).values == ("1", "-", "2")
+        return order.phrase(piece).values == ("1", "-", "2") or (size in (1, 2) and least_strength(order) > 3 * size)
     return min(strengths_of(order).made, default=0) > 10 * size >= 10 and order.kind(piece.first - 1) != Kind.TIMES
 
 

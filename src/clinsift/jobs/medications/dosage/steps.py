@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from clinsift.jobs.medications.dosage.amounts import Amount
+from clinsift.jobs.medications.dosage.amounts import SEVERAL_AMOUNTS, Amount
 from clinsift.jobs.medications.dosage.order import Order
 from clinsift.jobs.medications.dosage.tablets import may_be_whole
 from clinsift.jobs.medications.dosage.times import is_later
-from clinsift.jobs.medications.dosage.timing import NO_TIMING, Timing
+from clinsift.jobs.medications.dosage.timing import DAILY, NO_TIMING, SCHEME_TIMES, Timing
 from clinsift.jobs.medications.dosage.types import Quantity
 from clinsift.jobs.medications.dosage.vocabulary import Words
 from clinsift.learn.features.pairs import TokenSpan
@@ -64,7 +64,7 @@ class Step:
 def by_scheme(step: Step) -> list[Step]:
     """Turn "1-0-1" into a count with its times of day, and "2-0-1" into two steps side by side."""
     if not (scheme := dict(step.timing.scheme)):
-        return [step]
+        return _by_amounts(step)
     return [
         replace(
             step,
@@ -74,6 +74,31 @@ def by_scheme(step: Step) -> list[Step]:
             added=step.added or position > 0,
         )
         for position, count in enumerate(dict.fromkeys(scheme.values()))
+    ]
+
+
+def _by_amounts(step: Step) -> list[Step]:
+    """ "6-8-6 units" and "5-0-10 mg" go through the day. "10-20-30 mg" and "2-4-6 units" may be a rising scale."""
+    if len(step.amounts) != 1 or step.amounts[0].doubt != SEVERAL_AMOUNTS or step.count:
+        return [step]
+    (amount,), timing = step.amounts, step.timing
+    sizes = [part.value for part in amount.quantity.components]
+    if len(sizes) != 3 or amount.per_period or amount.quantity.per or timing.as_needed or not any(sizes):
+        return [step]
+    is_scheme = 0 in sizes[1:] or (amount.quantity.unit == "[iU]" and not sizes[0] < sizes[1] < sizes[2])
+    if not is_scheme or timing.when not in ((), ("meals",)) or timing.frequency not in (None, DAILY):
+        return [step]
+    return [
+        replace(
+            step,
+            amounts=[Amount(Quantity(size, amount.quantity.unit))],
+            timing=timing._replace(
+                when=tuple(when for when, own in zip(SCHEME_TIMES, sizes, strict=False) if own == size), recurs=True
+            ),
+            concurrent=step.concurrent or position > 0,
+            added=step.added or position > 0,
+        )
+        for position, size in enumerate(dict.fromkeys(filter(None, sizes)))
     ]
 
 

@@ -24,6 +24,11 @@ def strengths_of(order: Order) -> Strengths:
     return _strengths().get("+".join(order.english_ingredients()), Strengths())
 
 
+def least_strength(order: Order) -> float:
+    """The smallest tablet of any of the ingredients, or 0 if the table lacks one of them."""
+    return min(min(_strengths().get(name, Strengths()).made, default=0) for name in order.english_ingredients())
+
+
 def may_be_whole(order: Order, amount: Quantity, count: float, form: str | None) -> bool:
     """A usual strength of the drug is taken for one, unless three or more smaller tablets make it up."""
     if form == "drop":  # seldom given with the strength of one

@@ -22,7 +22,7 @@ BOTH_WAYS = "it is taken both regularly and as needed"
 _TWO_READINGS = "the frequency has more than one reading"
 _TWO_FREQUENCIES = "two frequencies are given"
 _USUAL_HOURS = (2, 3, 4, 6, 8, 12, 24)
-_SCHEME_TIMES, _LARGEST_SCHEME_COUNT = ("morning", "noon", "evening", "night"), 6
+SCHEME_TIMES, _LARGEST_SCHEME_COUNT = ("morning", "noon", "evening", "night"), 6
 _PERIODS = (Kind.PERIOD, Kind.DAILY, Kind.PERIODIC, Kind.WHEN)
 _HYPHENATED = grammar.pattern('"to" PERIODIC')
 _HOW_OFTEN = grammar.pattern("once_or_twice | so_many_times | times_so_many | range [PERIOD WHEN]")
@@ -136,7 +136,7 @@ def _scheme(part: Phrase) -> Timing:
     counts = [part.part((left or 0) + 1, right).as_count()[0] for left, right in pairwise(edges)]
     if not 0 < max(counts) <= _LARGEST_SCHEME_COUNT:
         raise UnreadableError
-    return Timing(scheme=tuple((when, count) for when, count in zip(_SCHEME_TIMES, counts, strict=False) if count))
+    return Timing(scheme=tuple((when, count) for when, count in zip(SCHEME_TIMES, counts, strict=False) if count))
 
 
 def _counted(part: Phrase) -> Timing:

@@ -90,7 +90,7 @@ def _days_of_switch(row: ReconciledDrug, events: Sequence[MedicationEvent], stat
         other.start if other.status == "started" else other.stop
         for at in row.records
         if events[at].status == row.status == status
-        for other in filter(None, events[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1])  # a handover has gaps
+        for other in events[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
         if {status, other.status} == {"started", "stopped"} and set(other.status_cues) & set(events[at].status_cues)
     )
     return list(filter(None, days))

@@ -5,8 +5,11 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from clinsift.jobs.medications.reading.kinds import Kind, Scan, pattern
+from clinsift.jobs.medications.reading.name_words import name_words
 from clinsift.terms.lexicon import Lexicon
 from clinsift.terms.term import Term
+from clinsift.text.language import Language
+from clinsift.text.sentences import line_breaks
 from clinsift.text.tokens import Tokens
 
 Found = Iterator[tuple[int, int, Term]]  # the first token, the stop token, and what they name
@@ -17,6 +20,9 @@ _FORM_BEFORE = pattern('not_after([DIGITS NUMBER FRACTION UNIT DRUG CONTINUED "a
 _NAME_GOES_ON = pattern('["/" "and"] DRUG | DIGITS UNIT')
 _FORM_AFTER = pattern('DRUG ["/" "and"] FORM not_before([DRUG "of"])')
 _PAIRED = pattern('DRUG ["/" "and"] before(DRUG)')
+_OTHER_PHRASE = pattern('CONTINUED | (DIGITS [UNIT FORM] "of"?)? DRUG')
+_ORDER_KINDS = (Kind.DIGITS, Kind.FORM, Kind.FREQUENCY, Kind.DAILY, Kind.WHEN, Kind.AS_NEEDED)
+_REMEDIES = ("pain", "cough", "congestion")  # sold as "PM", "AC" and "Cold"
 
 
 def with_hidden_names(tokens: Tokens, scan: Scan, lexicon: Lexicon, is_inflected: bool) -> Scan:
@@ -63,3 +69,41 @@ def _unmistakable(tokens: Tokens, scan: Scan, lexicon: Lexicon) -> Found:
             for at in places:
                 if not scan.kinds.startswith(Kind.CONTINUED, at + 1):
                     yield at, at + 1, scan.values[at]._replace(ambiguous=False)
+
+
+def with_product_words(tokens: Tokens, scan: Scan, language: Language) -> Scan:
+    """Join to a name the word that makes it a product which the lists lack: "Xyzal D", "Лозап Трио"."""
+    kinds = scan.kinds
+    for at in tokens.places(name_words(language)["product_words"]):
+        end = at - (tokens.norms[at - 1 : at] == ["-"] and not tokens.gaps[at - 1] + tokens.gaps[at])
+        while (
+            end
+            and kinds[end - 1] not in (Kind.DRUG, Kind.CONTINUED)
+            and tokens.norms[end - 1] in language.words["suffixes"]
+        ):
+            end -= 1
+        first = len(kinds[:end].rstrip(Kind.CONTINUED)) - 1
+        if first >= 0 and kinds[first] == Kind.DRUG and _names_product(tokens, kinds, at, scan.values[first]):
+            kinds = kinds[:end] + Kind.CONTINUED * (at + 1 - end) + kinds[at + 1 :]
+    return Scan(kinds, scan.values)
+
+
+def _names_product(tokens: Tokens, kinds: str, at: int, term: Term) -> bool:
+    """Not the "D" of "D/C" or "D1", the "plus" of "A plus B", or the evening of "Lantus PM"."""
+    if not term.ingredients or tokens.gaps[at] not in ("", " ") or kinds[at] in (Kind.DRUG, Kind.CONTINUED):
+        return False
+    is_remedy = not term.treats.isdisjoint(_REMEDIES) and (term.kind == "brand" or kinds[at] != Kind.CLOCK)
+    if kinds[at] in (Kind.CLOCK, Kind.MEALS, Kind.CONDITION) and not is_remedy:
+        return False
+    return _ends_name(tokens, kinds, at)
+
+
+def _ends_name(tokens: Tokens, kinds: str, at: int) -> bool:
+    """Without a capital that stands out, the order must go on straight after the word, or end."""
+    word, after = tokens.words[at], "".join(tokens.words[at + 1 : at + 2])
+    if not after or line_breaks(tokens.gaps[at + 1]):
+        return kinds[at] != Kind.CONDITION or word[0].isupper()
+    if _OTHER_PHRASE.match(kinds, at + 1) or not (tokens.gaps[at + 1] or after in ".,;:)"):
+        return False
+    stands_out = word[0].isupper() and not tokens.words[at - 1].isupper()
+    return stands_out or (kinds[at] != Kind.CONDITION and (after in ".,;)" or kinds[at + 1] in _ORDER_KINDS))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clinsift.jobs.medications.reading.hidden_names import with_hidden_names
+from clinsift.jobs.medications.reading.hidden_names import with_hidden_names, with_product_words
 from clinsift.jobs.medications.reading.kinds import KINDS, Kind, Scan
 from clinsift.jobs.medications.reading.settling import settle
 from clinsift.terms.lexicon import Lexicon
@@ -51,6 +51,13 @@ class Scanner:
             elif key:
                 self._phrases.add(key, (kind, value))
         self._second_words = self._phrases.second_words()
+        # The brands that lose their ending and meet a dosage word: "Разо" and "раз".
+        self._shadowed = frozenset(
+            norm
+            for norm, kind in self._listed_kinds.items()
+            if kind not in (Kind.DRUG, Kind.CONDITION) and (term := lexicon.terms.get((norm,)))
+            if term.kind == "brand" and term.name.lower() != norm
+        )
 
     def scan(self, tokens: Tokens) -> Scan:
         norms, word_values = tokens.norms, self._values
@@ -60,8 +67,13 @@ class Scanner:
         values = {at: word_values[norms[at]] for at in has_value.nonzero()[0].tolist()}
         openings = (opens[:-1] & follows[1:]).nonzero()[0].tolist()
         self._mark_phrases(tokens, self._phrases.find(norms, 0, len(norms), openings), kinds, values)
+        for at in tokens.places(self._shadowed):
+            term = self._lexicon.terms[norms[at],]
+            is_counted = at > 0 and norms[at - 1].isdecimal() and tokens.words[at].islower()
+            if tokens.words[at].lower() == term.name.lower() and not is_counted and kinds[at] != ord(Kind.CONTINUED):
+                kinds[at], values[at] = ord(Kind.DRUG), term._replace(ambiguous=False)
         scan = with_hidden_names(tokens, Scan(kinds.decode(), values), self._lexicon, bool(self._language.normalise))
-        return settle(self._language, tokens, scan)
+        return settle(self._language, tokens, with_product_words(tokens, scan, self._language))
 
     def _traits_of(self, norm: str) -> str:
         """The word's class, and whether it has a value, may open a phrase, and may be the second word of one."""

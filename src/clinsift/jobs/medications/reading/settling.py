@@ -6,6 +6,7 @@ from typing import Any
 
 from clinsift.jobs.medications.dosage.vocabulary import vocabulary_of
 from clinsift.jobs.medications.reading.kinds import Kind, Scan, pattern
+from clinsift.jobs.medications.reading.name_words import name_words
 from clinsift.terms.term import Term
 from clinsift.text.language import Language
 from clinsift.text.patterns import Pattern
@@ -19,6 +20,7 @@ _DAY_AND_MONTH = re.compile(r"(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])(\.\d\d)?")
 _FOUR_DIGIT_TIME = re.compile(r"([01]\d|2[0-3])([0-5][05])")
 _CLOCK = re.compile(r"([01]?\d|2[0-3])\.([03]0)")
 _AFTER_ORDER = pattern('"for" | AS_NEEDED | "and" DRUG')
+_DATED = pattern('[DATE WEEKDAY] | DIGITS ["/" "to"]')
 _NUMBERED_FURTHER = pattern('after([DIGITS NUMBER TENS]) FURTHER [PERIOD CYCLE BASIS "times"]')
 _BY_MEAL = pattern('"at"? [WHEN MEALS]')
 _ENDS_DOSAGE = pattern('after([UNIT FORM ROUTE FREQUENCY DAILY PERIOD CONTINUED]) "at"')
@@ -108,6 +110,7 @@ def _night_abbreviation(draft: _Draft, at: int, stop: int) -> None:
         return
     tokens = draft.tokens
     ends = stop == len(tokens) or tokens.gaps[stop] not in ("", " ", "  ") or draft.norms[stop] in ".,;()"
+    ends = ends or bool(tokens.gaps[stop] and draft.norms[stop] in "-–—*[|" and not _DATED.match(draft.kinds, stop + 1))
     stands_out = not "".join(tokens.words[at - 1 : at + 2]).isupper() or _AFTER_ORDER.match(draft.kinds, stop)
     if ends or (tokens.words[at].isupper() and stands_out):
         draft.mark(at, Kind.WHEN, "night")
@@ -211,6 +214,25 @@ def _defined_abbreviation(draft: _Draft, first: int, stop: int) -> None:
         draft.abbreviations[word] = term
 
 
+def _content(draft: _Draft, first: int, stop: int) -> None:
+    """The bracket of "ferrous sulfate 325 mg (65 mg iron)" describes the product, and is no dose or drug."""
+    opening, listed = draft.kinds.index(Kind.OPEN, first), name_words(draft.language)["contents"]
+    inside, salt = draft.norms[opening:stop], " ".join(draft.values[first].ingredients).split()
+    is_element = len(salt) > 1 and (inside[-2] == salt[0] or f"{inside[-2]}_{salt[0]}" in listed)
+    if is_element or not listed.isdisjoint(inside):
+        draft.changes |= dict.fromkeys(range(opening, stop), Kind.CONTINUED) | {opening: Kind.RELEASE}
+
+
+def _short_count(draft: _Draft, first: int, stop: int) -> None:
+    """ "2к утром" counts units, where "4к" alone may count courses."""
+    if draft.norms[first] in name_words(draft.language)["short_counts"] and draft.norms[first + 1 : stop] in (
+        [],
+        ["."],
+    ):
+        draft.changes |= dict.fromkeys(range(first, stop), Kind.CONTINUED)
+        draft.mark(first, Kind.BASIS, "dose")
+
+
 def _spaced_decimal(draft: _Draft, first: int, stop: int) -> None:
     """ "1, 5 мг" is one number."""
     whole, comma, *decimals = draft.norms[first:stop]
@@ -256,11 +278,21 @@ _WORD_RULES: _Rules = (
         _four_digit_times,
     ),
     (pattern('DRUG "(" PLAIN ")"'), _defined_abbreviation),
+    (
+        pattern(
+            'DRUG [PLAIN RELEASE FORM]? DIGITS UNIT FORM? "(" (PLAIN "to"?)? DIGITS UNIT "of"? PLAIN? [DRUG PLAIN] ")"'
+        ),
+        _content,
+    ),
 )
 _DECIMAL_COMMA_RULES: _Rules = (
     (pattern('DIGITS "and" DIGITS before([UNIT FORM])'), _spaced_decimal),
     (pattern("DIGITS not_before([UNIT FORM])"), _dotted_number),
     (pattern('not_after(["times" COUNT_TIMES]) "at" DIGITS PERIOD'), _whole_hour),
     (pattern('DIGITS "times" before(PERIOD)'), _case_ending),
+    (
+        pattern('after(DIGITS) PLAIN PLAIN? before([WHEN DAILY FREQUENCY COUNT_TIMES] | "times"? DIGITS "times")'),
+        _short_count,
+    ),
     (pattern('[UNIT BASIS] "at" before(PERIOD)'), _rate),
 )

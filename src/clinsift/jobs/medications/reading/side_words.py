@@ -9,7 +9,7 @@ Words = Mapping[str, frozenset[str]]
 
 _LISTS = (
     "go_on", "went_on", "usual", "own", "filler", "besides", "including", "none", "story", "hedge", "sent_home",
-    "alias", "new", "altered", "kept", "ended", "revision", "take", "title", "changes", "newly", "stop_now", "visit",
+    "alias", "new", "altered", "kept", "ended", "revision", "take", "title", "changes", "newly", "stop_now",
     "commands", "asking", "addressed", "intake", "several", "of_drugs", "others", "narrowing",
     "openings", "subjects", "follows", "limiting", "conditions", "manner", "things",
 )  # fmt: skip

@@ -1,0 +1,15 @@
+"""The words of `names.tsv`, which tell where a name ends and what only looks like one."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from clinsift.text.language import Language
+
+_LISTS = ("product_words", "contents", "short_counts", "subjects_of_care", "specialties", "referrals")
+
+
+@cache
+def name_words(language: Language) -> Mapping[str, frozenset[str]]:
+    if (language.folder / "names.tsv").is_file():
+        return language.word_lists("names.tsv", _LISTS)
+    return dict.fromkeys(_LISTS, frozenset())
