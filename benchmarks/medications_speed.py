@@ -2,7 +2,7 @@
 
 python benchmarks/medications_speed.py DATA_FOLDER [PART...] [--peer-python PATH]
 
-The parts are: notes start tagger russian
+The parts are: notes reports start tagger russian
 """
 
 import argparse
@@ -66,6 +66,14 @@ def whole_job(notes: list[Path], peer: list[object]) -> None:
     print(f"medspaCy: {characters / min(theirs):,.0f} characters/s")
     for name, times in (("first pass", first), ("later pass", later)):
         print(f"clinsift, {name}: {characters / min(times):,.0f} characters/s, {min(theirs) / min(times):.1f} x")
+
+
+def hospital_reports(data: Path, scratch: Path) -> list[Path]:
+    """The labelled MTSamples training reports, as files."""
+    texts = {scratch / own.document.id: own.document.text for own in corpora.labelled_notes(data, "train")}
+    for file, text in texts.items():
+        file.write_text(text, encoding="utf-8")
+    return list(texts)
 
 
 def start_up(note: Path, peer: list[object]) -> None:
@@ -170,6 +178,7 @@ def main() -> None:
         peer = [arguments.peer_python, PEER, scratch / "names"]
         parts = {
             "notes": lambda: whole_job(notes, peer),
+            "reports": lambda: whole_job(hospital_reports(arguments.data, scratch), peer),
             "start": lambda: start_up(notes[0], peer),
             "tagger": lambda: tagger(notes, scratch),
             "russian": lambda: russian(arguments.data, notes, arguments.peer_python),
