@@ -104,3 +104,18 @@ def test_a_time_between_two_drugs_is_a_doubt_for_both(model):
 def test_a_number_before_an_unknown_word_multiplies_nothing(model):
     (event,) = model.extract("Клацид 500 мг 1 раз в день 7 дгней").records
     assert (regimen_text(event.dosage), event.needs_review) == ("500 mg once daily", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "dose"),
+    [
+        ("Continue lisinopril plus 25 mg HCTZ daily.", "25 mg"),
+        ("Lasix plus 20 mg of lisinopril.", "20 mg"),
+        ("Takes metformin as well as 10 mg glipizide daily.", "10 mg"),
+        ("Принимает конкор с 5 мг амлодипина.", "5 mg"),
+        ("Принимает лозап + 12,5 мг гипотиазида утром.", "12.5 mg"),
+    ],
+)
+def test_an_amount_that_leads_a_further_drug_is_its_alone(model, text, dose):
+    doses = [[str(step.dose) for step in event.dosage if step.dose] for event in model.extract(text).records]
+    assert doses == [[], [dose]]

@@ -45,13 +45,18 @@ def _leading_amounts(scene: Scene, drug: int) -> range:
 
 
 def _leave_leading_amounts(scene: Scene, linked: Linked, drug: int, following: int) -> None:
-    """In "A 2 mg, 5 mg of B" the second amount is not A's."""
-    leading = _leading_amounts(scene, following)
-    doses = [at for at in linked[following] if scene.spans[at].label == "dose"]
-    is_joined = not scene.note.language.words["clause_joints"].isdisjoint(_gap_before(scene, leading.start))
-    if is_joined and doses and all(at in leading for at in doses):
-        for at in doses:
-            linked[drug].pop(at, None)
+    """In "A 2 mg, 5 mg of B" the second amount is not A's, and in "A plus 5 mg B" it is B's."""
+    leading, words = _leading_amounts(scene, following), scene.note.language.words
+    doses, gap = [at for at in linked[following] if scene.spans[at].label == "dose"], _gap_before(scene, leading.start)
+    if not all(at in leading for at in doses):
+        return
+    if not words["further_drug"].isdisjoint(gap[-1:]):
+        doses = [at for at in leading if scene.spans[at].label == "dose" and at in (*linked[drug], *doses)]
+        linked[following] = dict(sorted((dict.fromkeys(doses, _CERTAIN) | linked[following]).items()))
+    elif words["clause_joints"].isdisjoint(gap):
+        return
+    for at in doses:
+        linked[drug].pop(at, None)
 
 
 def _share_schedule(scene: Scene, linked: Linked, drug: int, added: int) -> None:
