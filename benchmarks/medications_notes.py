@@ -1,9 +1,9 @@
 """The built-in medication models on real notes: status, flags, doses, reasons and history.
 
-python benchmarks/medications_notes.py DATA_FOLDER [PART...] [--split dev|typed] [--results FILE.jsonl]
+python benchmarks/medications_notes.py DATA_FOLDER [PART...] [--split dev] [--typed] [--results FILE.jsonl]
 
 The parts are: scores curve designs labels agreement.
-`--split typed` takes the held-out invented charts, which have no labels of dosage.
+`--typed` takes the held-out invented charts, which have no labels of dosage.
 `--results` scores saved records, such as those of an earlier release.
 """
 
@@ -155,8 +155,9 @@ def agreement(run: "Run") -> None:
 class Run:
     def __init__(self, options: argparse.Namespace, lang: str) -> None:
         self.data, self.lang = options.data, lang
-        if options.split == "typed":
-            self.gold = list(corpora.written_notes(lang, "test"))
+        if options.typed:
+            typed = corpora.written_notes(lang, "held-out")
+            self.gold = [gold for gold in typed if gold.document.id.startswith(options.split)]
         else:
             self.gold = corpora.labelled_notes(self.data, options.split, lang)
         self.extractor: Any = clinsift.load("medications", lang=lang).trained().extractor
@@ -177,7 +178,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--split", default="test", choices=("dev", "test", "typed"))
+    parser.add_argument("--split", default="test", choices=("dev", "test"))
+    parser.add_argument("--typed", action="store_true")
     parser.add_argument("--results", type=Path)
     arguments = parser.parse_args()
     for code in corpora.REAL:

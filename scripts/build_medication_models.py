@@ -221,7 +221,7 @@ def digest(lang: str) -> str:
             yield [sorted(spelt_out(own)) for own in status_features(scene, linked, verdicts)]
 
     folder = corpora.CORPUS / lang
-    invented = [file for file in folder.rglob("*.txt") if file.parent.name != "test"]
+    invented = [file for file in folder.rglob("*.txt") if file.parent.name != "held-out"]
     return training_digest(features(), [*folder.glob("labels/*train.jsonl"), *invented])
 
 
