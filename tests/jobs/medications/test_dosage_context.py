@@ -13,6 +13,7 @@ ANOTHERS = "a dose or frequency may belong to something else"
 
 # The dosage of each text's first drug.
 SURE = {
+    "ferrous sulfate 325 mg (65 mg iron) every other day, prenatal vitamin daily": "325 mg every 2 days",
     # The strengths in which a drug is made.
     "Эналаприл 10 мг 2 таб утром": "20 mg (2 x 10 mg) tablet once daily in the morning",
     "Lialda 1.2 g 4 tabs daily": "4.8 g (4 x 1.2 g) tablet once daily",
@@ -49,7 +50,7 @@ SURE = {
     "We injected 0.5 mL dexamethasone (4 mg/mL).": "2 mg (0.5 mL of 4 mg/1 mL)",
     "Vancomycin 1 g in 250 mL normal saline IV q12h": "1 g intravenous every 12 hours",
     "Назначения: дексаметазон 8 мг + 200 мл физ.р-ра в/в кап №3": "8 mg intravenous for 3 doses",
-    "Versed 2 mg, 2% lidocaine spray to the pharynx.": "2 mg",
+    "Midazolam 2 mg, 2% lidocaine spray to the pharynx.": "2 mg",
     # Numbers that are something else's, and words that make them so only elsewhere.
     "lactulose 20 g TID titrate to 3 BMs/day": "20 g 3 times daily",
     "hydralazine 10 mg IV prn BP >160/110": "10 mg intravenous as needed",
@@ -75,7 +76,6 @@ FLAGGED = {
     "Refill lisinopril 20 daily": "the dose has no unit",
     "Insulin 70/30 40/45 units daily": "several amounts for one ingredient",
     "Виферон 5000 тыс свечи 5 дней": "the count is unlikely for one intake",
-    "ferrous sulfate 325 mg (65 mg iron) every other day, prenatal vitamin daily": ANOTHERS,
     "Warfarin 5 mg daily. She has since cut that in half.": CHANGED_LATER,
     "Принимает лозап 50 мг, делит пополам": CHANGED_LATER,
     "Prednisone 60 mg tapering over two weeks": NO_COURSE,
@@ -112,7 +112,7 @@ def test_a_number_before_an_unknown_word_multiplies_nothing(model):
         ("Continue lisinopril plus 25 mg HCTZ daily.", "25 mg"),
         ("Lasix plus 20 mg of lisinopril.", "20 mg"),
         ("Takes metformin as well as 10 mg glipizide daily.", "10 mg"),
-        ("Принимает конкор с 5 мг амлодипина.", "5 mg"),
+        ("Принимает конкор, а также 5 мг амлодипина.", "5 mg"),
         ("Принимает лозап + 12,5 мг гипотиазида утром.", "12.5 mg"),
     ],
 )

@@ -136,6 +136,25 @@ def test_a_drug_named_only_for_its_harm_is_flagged(model):
     assert model.extract("На фоне приема розувастатина были миалгии.").records[0].needs_review
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Takes Hyzaar daily. Plan: stop HCTZ.",
+        "Takes ibuprofen daily. Plan: avoid NSAIDs.",
+        "Buys Piriton for hayfever, advised loratadine instead.",
+        "Uses Benadryl for sleep now and then; advised to discontinue.",
+        "Принимает лориста Н. Рекомендовано: отменить гидрохлортиазид.",
+        "Принимает коронал 5 мг. Лечение: эзомепразол 80 мг. Бета-блокатор пока не давать.",
+    ],
+)
+def test_a_stop_under_another_name_flags_the_drug(model, text):
+    assert "the note may stop it without naming it" in model.extract(text).records[0].review
+
+
+def test_a_resumption_waits_past_its_dose(model):
+    assert model.extract("Resume Plavix at prior dose in 2 days.").records[0].status == "planned"
+
+
 def test_a_refusal_ends_at_the_next_verb(model):
     event = model.extract("Declines Depo, wants Nexplanon.").records[1]
     assert event.status == "planned" or (event.needs_review and event.status != "negated")

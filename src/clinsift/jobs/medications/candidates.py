@@ -94,9 +94,10 @@ def _is_in_description(note: Note, span: TokenSpan) -> bool:
 
 
 def _is_no_name(note: Note, span: TokenSpan) -> bool:
-    """Dosage words, or signs such as "->"."""
+    """Dosage words, an order such as "omit", or signs such as "->"."""
     has_letters = any(map(str.isalpha, note.tokens.text_of(span.first, span.stop)))
-    return not has_letters or _NAME_KINDS.isdisjoint(note.kinds[span.first : span.stop])
+    is_order = note.language.words["stop_orders"].issuperset(note.tokens.norms[span.first : span.stop])
+    return is_order or not has_letters or _NAME_KINDS.isdisjoint(note.kinds[span.first : span.stop])
 
 
 def _is_subject_of_care(note: Note, span: TokenSpan) -> bool:

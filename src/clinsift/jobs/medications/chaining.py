@@ -80,6 +80,8 @@ def _follow_order(scene: Scene, linked: Linked, drug: int) -> None:
     chained, elsewhere = True, False
     for position, label, gap in _following(scene, drug):
         foreign = any(word.isalpha() and word not in words["order_words"] for word in gap)
+        if chained and _is_gradual(scene, label, gap):
+            _claim(scene, linked, drug, position)
         chained = chained and not foreign
         if not words["other_activities"].isdisjoint(gap):
             elsewhere = True
@@ -92,6 +94,11 @@ def _follow_order(scene: Scene, linked: Linked, drug: int) -> None:
             _claim(scene, linked, drug, position)
         elif label in _DOSING and position in own and foreign and _opens_clause(scene, gap):
             own[position] = min(own[position], _DOUBTFUL)
+
+
+def _is_gradual(scene: Scene, label: str, gap: list[str]) -> bool:
+    """Find the length in "tapering over two weeks"."""
+    return label == "duration" and not scene.note.language.words["change"].isdisjoint(gap[-2:])
 
 
 def _leave_lead_ins(scene: Scene, drug: int, own: dict[int, float]) -> None:

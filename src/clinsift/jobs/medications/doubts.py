@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from clinsift.jobs.medications.linking import Scene
+from clinsift.jobs.medications.records import TAKING
+from clinsift.jobs.medications.status.cues import Verdict
 from clinsift.learn.features.pairs import TokenSpan
 
 _SURE_DRUG, _SURE_LINK, _SURE_HISTORY = 0.7, 0.55, 0.8
@@ -38,6 +40,15 @@ def _is_plain_order(scene: Scene, drug: TokenSpan) -> bool:
     """Whether a name that means nothing else has a dose straight after it."""
     name = scene.names[drug]
     return name.match == "exact" and not name.term.ambiguous and scene.note.has_hit("dose", drug.stop, drug.stop + 1)
+
+
+def harm_doubt(scene: Scene, attributes: Mapping[int, float], verdict: Verdict) -> str | None:
+    """A drug that is named only for its ill effect, as in "myalgia on simvastatin", has often been given up."""
+    labels = {scene.spans[at].label for at in attributes}
+    if verdict.status == "current" and "stop_reason" in labels:
+        return "it reads as taken, yet a reason for stopping is given"
+    is_passing = verdict.rule in ("weak", "none") and TAKING[verdict.status] and not verdict.doubt
+    return "it reads as taken, yet is named only for an ill effect" if is_passing and "reaction" in labels else None
 
 
 def link_doubts(scene: Scene, attributes: Mapping[int, float], chained: Set[int]) -> Iterator[str]:

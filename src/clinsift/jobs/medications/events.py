@@ -9,7 +9,7 @@ from clinsift.core import Annotated, Link, Mention, Span
 from clinsift.jobs.medications.dosage.arithmetic import daily_total
 from clinsift.jobs.medications.dosage.asides import is_date
 from clinsift.jobs.medications.dosage.regimen import Regimen, read_regimen
-from clinsift.jobs.medications.doubts import link_doubts, name_doubts
+from clinsift.jobs.medications.doubts import harm_doubt, link_doubts, name_doubts
 from clinsift.jobs.medications.history.details import with_details
 from clinsift.jobs.medications.linking import Linked, Scene
 from clinsift.jobs.medications.names import Name
@@ -140,6 +140,7 @@ def _event(draft: Draft, group: _Group, regimen: Regimen, numbers: dict[int, int
     doubts = [
         *name_doubts(scene, group),
         verdict.doubt,
+        harm_doubt(scene, attributes, verdict),
         *regimen.doubts,
         *link_doubts(scene, attributes, regimen.chained),
     ]
@@ -147,8 +148,6 @@ def _event(draft: Draft, group: _Group, regimen: Regimen, numbers: dict[int, int
         doubts.append("the frequency may be that of the missed doses")
     if verdict.status == "uncertain":
         doubts.append("the note is unsure whether it is taken")
-    if verdict.status == "current" and any(scene.spans[at].label == "stop_reason" for at in attributes):
-        doubts.append("it reads as taken, yet a reason for stopping is given")
     review = tuple(dict.fromkeys(filter(None, doubts)))
     section = note.sections[scene.sentences[group[0]]]
     texts = _texts(tokens, [scene.spans[at] for at in attributes])

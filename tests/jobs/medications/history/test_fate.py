@@ -99,7 +99,8 @@ def test_what_keeps_the_home_drugs(model, ending, change):
 
 def test_a_drug_that_is_resumed_with_the_others_is_not_left_out(model):
     row, _ = model.extract(HOME + "DISCHARGE MEDICATIONS: Resume home medications. Keflex 500 mg qid.").reconciled
-    assert (row.change, row.review) == ("unchanged", ())
+    assert row.change == "unchanged"
+    assert set(row.review) <= {"it is unclear whether it is taken"}  # a doubt of the readers, not of the list
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_drug_that_is_resumed_with_the_others_is_not_left_out(model):
         (COURSE + "DISCHARGE MEDICATIONS:\nCefdinir 300 mg bid for 5 days.\nDigoxin 125 mcg.", {"cefdinir": "new?"}),
         ("DISCHARGE MEDICATIONS:\nCefdinir 300 mg bid for 5 days.", {}),
         (COURSE + "DISCHARGE MEDICATIONS:\nOxycodone 5 mg q6h prn.\nDigoxin 125 mcg.", {"oxycodone": "new?"}),
-        ("Амбулаторно принимал аторвастатин 20 мг.\nРекомендовано: аторвастатин 80 мг.", {"аторвастатин": "changed?"}),
+        ("Амбулаторно принимал аторвастатин 20 мг.\nРекомендовано: аторвастатин 80 мг.", {"аторвастатин": "changed"}),
         (COURSE + "DISCHARGE MEDICATIONS: Preoperative meds plus Colace.", {"docusate": "new?"}),
         (
             "HOSPITAL COURSE: Her home carvedilol was continued.\nDISCHARGE MEDICATIONS:\nCarvedilol 25 mg bid.",

@@ -8,10 +8,10 @@ from clinsift.text.language import Language
 Words = Mapping[str, frozenset[str]]
 
 _LISTS = (
-    "go_on", "went_on", "usual", "own", "filler", "besides", "including", "none", "story", "hedge", "sent_home",
-    "alias", "new", "altered", "kept", "ended", "revision", "take", "title", "changes", "newly", "stop_now",
-    "commands", "asking", "addressed", "intake", "several", "of_drugs", "others", "narrowing",
-    "openings", "subjects", "follows", "limiting", "conditions", "manner", "things",
+    "addressed", "advising", "alias", "altered", "asking", "besides", "changes", "commands", "conditions", "ended",
+    "filler", "follows", "go_on", "hedge", "including", "intake", "kept", "limiting", "manner", "narrowing", "new",
+    "newly", "none", "of_drugs", "openings", "others", "own", "revision", "sent_home", "several", "stop_now", "story",
+    "subjects", "take", "things", "title", "usual", "went_on",
 )  # fmt: skip
 
 

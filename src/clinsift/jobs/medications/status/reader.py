@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from clinsift.core.store import Parts
 from clinsift.jobs.medications.linking import Linked, Scene
-from clinsift.jobs.medications.opinions import NO_PHASE, Chances, Opinion, Opinions
+from clinsift.jobs.medications.opinions import NO_PHASE, Chances, Opinions
 from clinsift.jobs.medications.records import DECISIONS, PHASES, TAKING
 from clinsift.jobs.medications.status.cues import ENDING, UNCUED, Verdict
 from clinsift.jobs.medications.status.features import chances_of, is_timeless, status_features
@@ -76,8 +76,6 @@ class ContextReader(NamedTuple):
         read = verdicts
         if statuses[0]:
             read = self._decided(scene, linked, verdicts, dict(zip(scene.drugs, statuses, strict=True)))
-        if opinions:
-            read = {at: _if_harmful(verdicts[at], own, opinions[scene.spans[at].first]) for at, own in read.items()}
         if not phases[0]:
             return dict(read)
         return with_phases(scene, verdicts, read, dict(zip(scene.drugs, map(_mean, phases), strict=True)))
@@ -162,13 +160,6 @@ def _weighed(verdict: Verdict, readings: Sequence[Chances]) -> _Weighed:
 def _outlasts(verdict: Verdict, opinions: set[bool | None]) -> bool:
     """Whether a cue stands, in doubt, against the readers' mean. A stop does if one of them agrees with it."""
     return verdict.status in _NOT_OWN_USE or (verdict.status in ENDING and False in opinions)
-
-
-def _if_harmful(ruled: Verdict, verdict: Verdict, opinion: Opinion) -> Verdict:
-    """A drug that is named only for its ill effect, as in "myalgia on simvastatin", has often been given up."""
-    is_passing = ruled.rule in ("weak", "none") and TAKING[verdict.status] and not verdict.doubt
-    is_harmful = is_passing and any(span.label == "reaction" for span in opinion.spans)
-    return verdict._replace(doubt=_UNCLEAR) if is_harmful else verdict
 
 
 def _is_order(scene: Scene, drug: int, ruled: Verdict, verdict: Verdict) -> bool:

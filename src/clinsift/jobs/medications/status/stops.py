@@ -95,7 +95,7 @@ def _stop(sentence: Sentence, cue: Hint) -> Stop | None:
     is_passive = opening + 1 < cue.first and sentence.word(opening) in lists["things"]
     if _opens_clause(sentence, opening) and (is_bare or (cue.role in ENDING and (has_object or is_passive))):
         return _of_pronoun(sentence, cue, opening, end)
-    may_refer = has_object or (is_bare and _is_dated_denial(sentence, cue))
+    may_refer = has_object or (is_bare and _has_implied_object(sentence, cue))
     return Stop(cue, LAST, False) if may_refer and not _is_hedged(sentence, cue.first) else None
 
 
@@ -166,8 +166,11 @@ def _opens_clause(sentence: Sentence, at: int) -> bool:
     )
 
 
-def _is_dated_denial(sentence: Sentence, cue: Hint) -> bool:
-    """Find "since the summer not taking"."""
+def _has_implied_object(sentence: Sentence, cue: Hint) -> bool:
+    """Find "advised to stop" and "since the summer not taking"."""
+    lead = sentence.norms[max(cue.first - 3, sentence.first) : cue.first]
+    if not side_words(sentence.note.language)["advising"].isdisjoint(lead):
+        return True
     opening = next(at for at in range(cue.first, sentence.first - 1, -1) if _opens_clause(sentence, at))
     return cue.role == "negated" and sentence.word(opening) in sentence.words["date_leads"]
 

@@ -87,7 +87,9 @@ def _wait(sentence: Sentence, drug: TokenSpan, verdict: Verdict) -> Hint | None:
             between = sentence.loose(hit.stop, first)
             is_attached = not between or (between == [","] and start == sentence.first)
         else:
-            is_attached = sentence.all_of("order_words", sentence.loose(stop, start))
+            between = sentence.loose(stop, start)
+            is_dose = sentence.any_of("dose_nouns", between[-1:]) and not sentence.any_of("clause_joints", between)
+            is_attached = is_dose or sentence.all_of("order_words", between)
         if is_attached:
             return Hint(start, hit.stop, "later")
     return None

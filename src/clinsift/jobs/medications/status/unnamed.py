@@ -10,6 +10,7 @@ from clinsift.jobs.medications.status.cues import ENDING, Hint, Verdict
 from clinsift.jobs.medications.status.stops import ALL, SEVERAL, Stop
 
 _DOUBT = "the note may stop it without naming it"
+_PART = "part: "  # leads the reach of a stop that names one ingredient
 _LONGEST_LIST = 8  # drugs
 
 
@@ -76,7 +77,9 @@ def _wide(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[tuple[Stop,
     taken = {drug: own for drug, own in verdicts.items() if TAKING[own.status]} if stops else {}
     goes_on = _last_known(scene, taken)
     for drug in taken:
-        for stop in filter(None, map(stops.get, (ALL, *scene.names[scene.spans[drug]].classes))):
+        name = scene.names[scene.spans[drug]]
+        parts = [_PART + own for own in name.term.ingredients if len(name.term.ingredients) > 1]
+        for stop in filter(None, map(stops.get, (ALL, *name.classes, *parts))):
             is_earlier = scene.spans[drug].first < stop.cue.first
             is_total = stop.is_plain and stop.reach == ALL
             is_reached = is_earlier or (is_total and scene.sentences[drug] != scene.note.sentence_of(stop.cue.first))
@@ -94,13 +97,27 @@ def _last_known(scene: Scene, taken: Mapping[int, Verdict]) -> dict[object, int]
 
 
 def _of_classes(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[Stop]:
-    """Find "hold antihypertensives", and "change to cefalexin", which may end any other antibiotic."""
+    """Find "hold antihypertensives", and stops that may reach further than their drug.
+
+    "Stop HCTZ" may end a combination that holds it, and "change to cefalexin" any other antibiotic.
+    """
     switches = [own.cues[0] for own in verdicts.values() if own.rule == "switch" and own.cues]
     for drug, verdict in verdicts.items():
         span = scene.spans[drug]
         name = scene.names[span]
-        if verdict.status in ENDING and name.match == "class" and name.term.drug_class:
-            cue = Hint(span.first, span.stop, verdict.status)
-            yield Stop(cue, name.term.drug_class, not verdict.doubt and verdict.phase != "home")
-        elif verdict.status == "started" and verdict.cues and switches.count(verdict.cues[0]) == 1:
-            yield from (Stop(verdict.cues[0], own, False) for own in name.classes)
+        cue, is_order = Hint(span.first, span.stop, verdict.status), verdict.phase != "home"
+        is_ended = verdict.status in ENDING
+        if name.match == "class" and name.term.drug_class and (is_ended or (verdict.status == "negated" and is_order)):
+            yield Stop(cue, name.term.drug_class, is_ended and is_order and not verdict.doubt)
+        elif is_ended and name.term.kind == "generic" and len(name.term.ingredients) == 1:
+            yield Stop(cue, _PART + name.term.ingredients[0], False)
+        elif verdict.status == "started" and _replaces_unnamed(scene, drug, verdict, switches):
+            yield from (Stop(cue, own, False) for own in name.classes)
+
+
+def _replaces_unnamed(scene: Scene, drug: int, verdict: Verdict, switches: list[Hint]) -> bool:
+    """Find "change to A" and "try A instead", unlike "A instead of B"."""
+    note, stop = scene.note, scene.spans[drug].stop
+    following = note.tokens.norms[stop : stop + 2]
+    is_instead = not note.language.words["replacing"].isdisjoint(following[:1]) and not "".join(following[1:]).isalpha()
+    return is_instead or (bool(verdict.cues) and switches.count(verdict.cues[0]) == 1)
