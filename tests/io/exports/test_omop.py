@@ -48,7 +48,9 @@ def cells(rows, *names):
 
 
 def test_concepts_come_from_athena(omop, result_of, athena):
-    text = "Lasix 20 mg PO daily. Start prednisone 40 mg daily for 3 days, then 20 mg daily for 1 week. Bactrim bid."
+    text = (
+        "Lasix 20 mg PO daily. Start prednisone 40 mg daily for 3 days, then 20 mg daily for 1 week. Start Bactrim bid."
+    )
     rows = omop(result_of(text), athena=athena)["DRUG_EXPOSURE"]
     assert cells(rows, "drug_concept_id", "drug_source_concept_id") == [
         ("1", "1"),

@@ -86,3 +86,8 @@ def test_given_twice_is_two_doses(model):
 )
 def test_the_replaced_drug_has_no_dose(model, text):
     assert [regimen_text(event.dosage) for event in model.extract(text).records] == ["", "50 mg"]
+
+
+def test_two_substances_with_two_amounts_are_one_product(model):
+    (event,) = model.extract("Takes acetaminophen/phenylephrine 500/5 mg daily.").records
+    assert [own.dose.value for own in event.ingredient_doses] == [500, 5]

@@ -19,6 +19,7 @@ from clinsift.terms.strengths import known_strengths
 
 _HIGHEST_GRADE, _LONGEST_INITIALS = 10, 3
 _DOSE_AND_ROUTE = pattern("DIGITS UNIT ROUTE")
+_TWO_AMOUNTS = pattern('DIGITS UNIT? "/" DIGITS UNIT')
 _NAME_KINDS = frozenset({Kind.PLAIN, Kind.DRUG, Kind.MEDICINE, Kind.FORM, Kind.CONDITION})
 _HIT_LABELS = {
     **{label: label for label in ("dose", "route", "frequency", "duration", "form")},
@@ -49,7 +50,7 @@ def with_pattern_hits(note: Note, spans: Sequence[TokenSpan], labels: set[str]) 
 
 def tidied(note: Note, spans: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
     """Drop a "drug" that names none, and cut one that runs on from a listed name into a number or a condition."""
-    for span in _with_kinds_joined(note, spans):
+    for span in _with_parts_joined(note, spans):
         if _is_in_description(note, span):
             continue
         if span.label == DRUG:
@@ -65,15 +66,23 @@ def tidied(note: Note, spans: Sequence[TokenSpan]) -> Iterator[TokenSpan]:
         yield span
 
 
-def _with_kinds_joined(note: Note, spans: Sequence[TokenSpan]) -> list[TokenSpan]:
-    """ "Insulin Lantus" and "Humalog insulin" are one name each."""
+def _with_parts_joined(note: Note, spans: Sequence[TokenSpan]) -> list[TokenSpan]:
+    """ "Insulin Lantus" and "Humalog insulin" are one name each, and so is the "A/B" of "A/B 500/5 mg"."""
     joined: list[TokenSpan] = []
     for span in spans:
-        if joined and span.label == DRUG == joined[-1].label and _is_kind_and_brand(note, joined[-1], span):
+        are_drugs = joined and span.label == DRUG == joined[-1].label
+        if are_drugs and (_is_kind_and_brand(note, joined[-1], span) or _share_strength(note, joined[-1], span)):
             last = joined.pop()
             span = last._replace(stop=span.stop, score=max(last.score, span.score))
         joined.append(span)
     return joined
+
+
+def _share_strength(note: Note, one: TokenSpan, other: TokenSpan) -> bool:
+    """Two substances with two amounts. Brands are products of their own."""
+    if note.tokens.norms[one.stop : other.first] != ["/"] or not _TWO_AMOUNTS.match(note.kinds, other.stop):
+        return False
+    return all(note.kinds[own.first] == Kind.DRUG and note.values[own.first].kind == "generic" for own in (one, other))
 
 
 def _is_kind_and_brand(note: Note, one: TokenSpan, other: TokenSpan) -> bool:
