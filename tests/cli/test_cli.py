@@ -113,3 +113,13 @@ def test_an_accepted_name_may_have_a_substance_of_the_given_terms(run, tmp_path)
     options = ("--terms", tmp_path / "ward.txt", "--accept", "Zorbatrex=quilmab")
     done = run("terms", "suggest", "-", *options, stdin="Start Zorbatrex 5 mg daily.", CLINSIFT_HOME=str(tmp_path))
     assert done.stdout == "Added Zorbatrex: quilmab\n"
+
+
+def test_a_dash_is_no_output_file(run):
+    assert "stdout" in run("extract", "medications", NOTES, "--output", "-", expect=2).stderr
+
+
+def test_a_wrong_athena_folder_is_refused_before_the_run(run, tmp_path):
+    done = run("extract", "medications", NOTES, "-f", "omop", "-o", tmp_path / "cdm", "--athena", tmp_path, expect=2)
+    assert "CONCEPT.csv" in done.stderr
+    assert not list(tmp_path.iterdir())

@@ -9,6 +9,7 @@ from click import Choice, IntRange, argument, option
 from clinsift.api.files import DEFAULT_ENCODING
 from clinsift.api.runs import MOST_WORKERS
 from clinsift.core import ClinsiftError
+from clinsift.io.exports.omop.athena import vocabulary_files
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -31,8 +32,21 @@ def _renames(context: object, parameter: object, pairs: Sequence[str]) -> dict[s
     return {old: new for old, _, new in renames}
 
 
+def _output_path(context: object, parameter: object, path: Path | None) -> Path | None:
+    if path == Path("-"):
+        raise ClinsiftError("--output takes a file or a folder. Results go to stdout when it is left out.")
+    return path
+
+
+def _athena_folder(context: object, parameter: object, folder: Path | None) -> Path | None:
+    """Its files are read only after the run, which may be long."""
+    if folder:
+        vocabulary_files(folder)
+    return folder
+
+
 def output(help: str = "Write here instead of to stdout.", *, required: bool = False) -> Decorator:
-    return option("--output", "-o", type=Path, required=required, help=help)
+    return option("--output", "-o", type=Path, required=required, callback=_output_path, help=help)
 
 
 def output_format(help: str) -> Decorator:
@@ -43,10 +57,12 @@ inputs = argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 gold = argument("gold", nargs=-1, required=True, type=Path)
 table_or_json = option("--format", "-f", type=Choice(["table", "json"], case_sensitive=False), default="table")
 lang = option("--lang", help="The language of the text.")
-encoding = option("--encoding", default=DEFAULT_ENCODING, show_default="UTF-8", help="That of the input files.")
+encoding = option("--encoding", default=DEFAULT_ENCODING, help="That of the input files; by default UTF-8.")
 terms = option("--terms", type=Path, multiple=True, help="A name list to add. May be repeated.")
 reconciled = option("--reconciled", is_flag=True, help="For medications: a row per drug, not per mention.")
-athena = option("--athena", type=Path, metavar="FOLDER", help="For omop: Athena's vocabulary files, for concept ids.")
+athena = option(
+    "--athena", type=Path, callback=_athena_folder, metavar="FOLDER", help="For omop: Athena's vocabulary files."
+)
 date_order = option("--date-order", help="Whether 01/02/2024, in a note or as its date, is dmy or mdy.")
 workers = option("--workers", type=IntRange(1, MOST_WORKERS), help="Processes; by default all cores on large input.")
 text_column = option("--text-column", help="The column or key that holds the note.")

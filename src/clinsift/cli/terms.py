@@ -78,7 +78,7 @@ def lookup(name: str, terms: Sequence[Path]) -> None:
 @options.terms
 @options.table_or_json
 def analogues(name: str, terms: Sequence[Path], format: str) -> None:
-    """List other products with the same active substances, in Russian and English."""
+    """List English and Russian products with the same substances."""
     found = api_terms.analogues(name, terms=terms)
     if format == "json":
         print(json_line(to_plain(found)), end="")
@@ -111,7 +111,7 @@ def suggest(
     terms: Sequence[Path],
     **reading: Any,
 ) -> None:
-    """List drug names that the model finds in the notes and the term lists lack."""
+    """List the drug names in the notes that the term lists lack."""
     documents = read_documents(inputs, **reading)
     suggestions = api_terms.suggest(documents, load(model, lang=lang, terms=terms))
     if accept:
@@ -150,7 +150,7 @@ def remove(name: str) -> None:
 @terms_commands.command()
 @click.argument("name")
 def uninstall(name: str) -> None:
-    """Remove an installed term list, by the name that `terms list` shows."""
+    """Remove a term list, by the name that `terms list` shows."""
     if not installed_path(name).is_file():
         raise ClinsiftError(f"No list named {name} is installed.")
     installed_path(name).unlink()

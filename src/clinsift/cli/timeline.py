@@ -29,7 +29,7 @@ from clinsift.core import ClinsiftError, Failure
 @click.option("--class", "classes", multiple=True, help="Keep the drugs of this class. May be repeated.")
 @click.option("--ingredient", "ingredients", multiple=True, help="Keep the drugs that hold this. May be repeated.")
 @click.option("--patient", "patients", multiple=True, help="Read only this patient's notes. May be repeated.")
-@click.option("--by-dose", is_flag=True, help="In a table, a row per dose, not per exposure.")
+@click.option("--by-dose", is_flag=True, help="For csv, xlsx and parquet: a row per dose, not per exposure.")
 @click.option("--model", default=JOB, help="A model file to use instead of the built-in one.")
 @options.lang
 @options.athena

@@ -30,7 +30,7 @@ class Concepts:
         self._standard: dict[int, tuple[int, ...]] = {}
         self.unmapped: set[tuple[str, str]] = set()
         if folder is not None:
-            concepts, relationships = (_file(folder, name) for name in ("CONCEPT.csv", "CONCEPT_RELATIONSHIP.csv"))
+            concepts, relationships = vocabulary_files(folder)
             self._read_concepts(concepts, other_codes)
             self._read_mappings(relationships)
 
@@ -56,6 +56,10 @@ class Concepts:
                 source, target = _number(first, path), _number(second, path)
                 if source in self._standard and target not in self._standard[source]:
                     self._standard[source] += (target,)
+
+
+def vocabulary_files(folder: Path) -> tuple[Path, Path]:
+    return _file(folder, "CONCEPT.csv"), _file(folder, "CONCEPT_RELATIONSHIP.csv")
 
 
 def _file(folder: Path, name: str) -> Path:
