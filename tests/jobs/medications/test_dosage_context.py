@@ -61,6 +61,7 @@ SURE = {
     "Кроме того: альфакальцидол 1 мкг.": "1 mcg",
 }
 FLAGGED = {
+    "Coumadin 2.5 mg the other days.": "it is unclear which the other days are",
     "Lasix 40 mg in the morning and at noon if needed": BOTH_WAYS,
     "Кеторол 10 мг утром и вечером при болях": BOTH_WAYS,
     "Преднизолон 10 мг 2 таб утром": PER_UNIT_OR_WHOLE,
@@ -110,6 +111,7 @@ def test_a_number_before_an_unknown_word_multiplies_nothing(model):
     ("text", "dose"),
     [
         ("Continue lisinopril plus 25 mg HCTZ daily.", "25 mg"),
+        ("Gave morphine then 4 mg ondansetron IV.", "4 mg"),
         ("Lasix plus 20 mg of lisinopril.", "20 mg"),
         ("Takes metformin as well as 10 mg glipizide daily.", "10 mg"),
         ("Принимает конкор, а также 5 мг амлодипина.", "5 mg"),

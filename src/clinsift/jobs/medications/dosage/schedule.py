@@ -90,7 +90,10 @@ def _settle_day_total(order: Order, step: Step) -> None:
 def settle_weekdays(order: Order, steps: list[Step], pieces: Sequence[TokenSpan]) -> None:
     """Take a weekday that dates the order ("twice daily from Monday") out of the steps' schedules."""
     named = [step for step in steps if step.timing.weekdays]
-    if not named or any(step.timing.other_days for step in steps):
+    has_other_days = any(step.timing.other_days for step in steps)
+    if has_other_days and not named:
+        order.doubts.append("it is unclear which the other days are")
+    if has_other_days or not named:
         return
     days = [at for piece in pieces for at in range(piece.first, piece.stop) if order.kind(at) == Kind.WEEKDAY]
     timing = named[0].timing
