@@ -73,19 +73,20 @@ def _unmistakable(tokens: Tokens, scan: Scan, lexicon: Lexicon) -> Found:
 
 def with_product_words(tokens: Tokens, scan: Scan, language: Language) -> Scan:
     """Join to a name the word that makes it a product which the lists lack: "Xyzal D", "Лозап Трио"."""
-    kinds = scan.kinds
-    for at in tokens.places(name_words(language)["product_words"]):
+    places = list(tokens.places(name_words(language)["product_words"]))
+    if not places:
+        return scan
+    kinds, suffixes = list(scan.kinds), language.words["suffixes"]
+    for at in places:
         end = at - (tokens.norms[at - 1 : at] == ["-"] and not tokens.gaps[at - 1] + tokens.gaps[at])
-        while (
-            end
-            and kinds[end - 1] not in (Kind.DRUG, Kind.CONTINUED)
-            and tokens.norms[end - 1] in language.words["suffixes"]
-        ):
+        while end and kinds[end - 1] not in (Kind.DRUG, Kind.CONTINUED) and tokens.norms[end - 1] in suffixes:
             end -= 1
-        first = len(kinds[:end].rstrip(Kind.CONTINUED)) - 1
-        if first >= 0 and kinds[first] == Kind.DRUG and _names_product(tokens, kinds, at, scan.values[first]):
-            kinds = kinds[:end] + Kind.CONTINUED * (at + 1 - end) + kinds[at + 1 :]
-    return Scan(kinds, scan.values)
+        first = end - 1
+        while first >= 0 and kinds[first] == Kind.CONTINUED:
+            first -= 1
+        if first >= 0 and kinds[first] == Kind.DRUG and _names_product(tokens, scan.kinds, at, scan.values[first]):
+            kinds[end : at + 1] = Kind.CONTINUED * (at + 1 - end)
+    return Scan("".join(kinds), scan.values)
 
 
 def _names_product(tokens: Tokens, kinds: str, at: int, term: Term) -> bool:
