@@ -58,6 +58,10 @@ class Language:
             for list_name, words in self.resources.lists(name, known).items()
         }
 
+    def optional_lists(self, name: str, known: Collection[str]) -> dict[str, frozenset[str]]:
+        """Like `word_lists`, but all are empty where the folder lacks the table."""
+        return self.word_lists(name, known) if (self.folder / name).is_file() else dict.fromkeys(known, frozenset())
+
     @cached_property
     def words(self) -> dict[str, frozenset[str]]:
         return self.word_lists("words.tsv", WORD_LISTS)

@@ -1,6 +1,7 @@
 """Checking the tagger's spans against the pattern hits and the words around them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 from clinsift.jobs.medications.dosage.asides import is_measured
@@ -112,7 +113,7 @@ def _is_no_name(note: Note, span: TokenSpan) -> bool:
 def _is_subject_of_care(note: Note, span: TokenSpan) -> bool:
     """ "Anticholinergic burden", "addiction medicine" and "referred to sleep medicine"."""
     words, norms, last = name_words(note.language), note.tokens.norms, span.stop - 1
-    is_field = any(name.endswith(f"_{norms[last]}") for name in words["specialties"])
+    is_field = norms[last] in _field_nouns(words["specialties"])
     if is_field and (
         "_".join(norms[max(last - 1, 0) : span.stop]) in words["specialties"]
         or "_".join(norms[max(span.first - 2, 0) : span.first]) in words["referrals"]
@@ -121,6 +122,12 @@ def _is_subject_of_care(note: Note, span: TokenSpan) -> bool:
     is_class = is_field or (note.kinds[span.first] == Kind.DRUG and note.values[span.first].kind == "class")
     stop = span.stop + (note.tokens.gaps[span.stop : span.stop + 1] == [" "])
     return is_class and not words["subjects_of_care"].isdisjoint(norms[last:stop])
+
+
+@cache
+def _field_nouns(specialties: frozenset[str]) -> frozenset[str]:
+    """The "medicine" of "addiction medicine"."""
+    return frozenset(name.rpartition("_")[2] for name in specialties if "_" in name)
 
 
 def _are_two_drugs(note: Note, span: TokenSpan, hits: Sequence[TokenSpan]) -> bool:
@@ -143,7 +150,7 @@ def with_abbreviations(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
         for long, short in pairwise(names)
         if words[long.stop : short.first] == ["("] and words[short.first].isupper() and short.stop == short.first + 1
     }
-    return _with_missed(spans, [hit for hit in names if words[hit.first] in defined])
+    return with_missed(spans, [hit for hit in names if words[hit.first] in defined])
 
 
 def with_dosed_initials(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
@@ -159,13 +166,13 @@ def with_dosed_initials(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
 
     capitals = (hit for hit in note.hits if hit.label in ("drug", "drug?") and words[hit.first].isupper())
     initials = (hit for hit in capitals if hit.label == "drug?" or len(words[hit.first]) <= _LONGEST_INITIALS)
-    return _with_missed(spans, list(filter(is_dosed, initials)))
+    return with_missed(spans, list(filter(is_dosed, initials)))
 
 
 def with_ordered_levels(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
     """Add the drug of a level that an order follows: "lithium level 0.4, increase to 900 mg"."""
     measured = (hit for hit in note.hits if hit.label == "drug" and is_measured(note, hit))
-    return _with_missed(spans, [hit for hit in measured if _is_ordered(note, hit)])
+    return with_missed(spans, [hit for hit in measured if _is_ordered(note, hit)])
 
 
 def _is_ordered(note: Note, drug: TokenSpan) -> bool:
@@ -197,7 +204,7 @@ def _is_bare_order(order: Order, at: int, stop: int) -> bool:
     return is_last or words.say("dose_nouns") or order.says("change_links", at + 1)
 
 
-def _with_missed(spans: list[TokenSpan], drugs: Sequence[TokenSpan]) -> list[TokenSpan]:
+def with_missed(spans: list[TokenSpan], drugs: Sequence[TokenSpan]) -> list[TokenSpan]:
     if not drugs:
         return spans
     return sorted([*spans, *(hit._replace(label=DRUG, source="crf") for hit in without_overlaps(drugs, spans))])

@@ -64,8 +64,8 @@ DEFAULT = Default((*cascade.TOKEN_GROUPS, "stems@1", "vectors@1", "context@1"))
 
 def _checked(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
     spans = list(tidied(note, spans))
-    for with_missed in (with_abbreviations, with_dosed_initials, with_ordered_levels, with_supported_names):
-        spans = with_missed(note, spans)
+    for with_more in (with_abbreviations, with_dosed_initials, with_ordered_levels, with_supported_names):
+        spans = with_more(note, spans)
     return spans
 
 

@@ -1,5 +1,6 @@
 """Listed names that the tagger passed over, although the words around them show a drug."""
 
+from clinsift.jobs.medications.candidates import with_missed
 from clinsift.jobs.medications.note import Note
 from clinsift.jobs.medications.phrases import without_overlaps
 from clinsift.jobs.medications.reading.kinds import Kind, pattern
@@ -17,11 +18,10 @@ def with_supported_names(note: Note, spans: list[TokenSpan]) -> list[TokenSpan]:
     if not (names := [hit for hit in note.hits if hit.label in ("drug", "drug?") and hit.first not in tagged]):
         return spans
     names = list(without_overlaps(names, spans))
-    found = [name for name in names if _is_dosed(note, name) or _is_stopped(note, name)]
-    drugs = found + [span for span in spans if span.label == DRUG]
+    found = {name for name in names if _is_dosed(note, name) or _is_stopped(note, name)}
+    drugs = [*found, *(span for span in spans if span.label == DRUG)]
     edges = {at for drug in drugs for at in (drug.first - 1, drug.stop)}
-    found += [name for name in names if name not in found and _is_joined(note, name, edges)]
-    return sorted([*spans, *(name._replace(label=DRUG, source="crf") for name in found)])
+    return with_missed(spans, [name for name in names if name in found or _is_joined(note, name, edges)])
 
 
 def _is_dosed(note: Note, name: TokenSpan) -> bool:

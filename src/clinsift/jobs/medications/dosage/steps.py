@@ -1,6 +1,6 @@
 """The steps of a regimen as the note gives them, and what each takes from its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -66,15 +66,20 @@ def by_scheme(step: Step) -> list[Step]:
     if not (scheme := dict(step.timing.scheme)):
         return _by_amounts(step)
     return [
-        replace(
-            step,
-            count=(count * step.count[0], None) if step.count and count != 1 else step.count or (count, None),
-            timing=step.timing._replace(when=tuple(when for when in scheme if scheme[when] == count), recurs=True),
-            concurrent=step.concurrent or position > 0,
-            added=step.added or position > 0,
-        )
-        for position, count in enumerate(dict.fromkeys(scheme.values()))
+        replace(part, count=(count * step.count[0], None) if step.count and count != 1 else step.count or (count, None))
+        for count, part in _through_the_day(step, scheme)
     ]
+
+
+def _through_the_day(step: Step, sizes: Mapping[str, float]) -> Iterator[tuple[float, Step]]:
+    """Each distinct size, with a step for the times of day that have it. The steps run side by side."""
+    for position, size in enumerate(dict.fromkeys(sizes.values())):
+        timing = step.timing._replace(when=tuple(when for when in sizes if sizes[when] == size), recurs=True)
+        is_further = position > 0
+        yield (
+            size,
+            replace(step, timing=timing, concurrent=step.concurrent or is_further, added=step.added or is_further),
+        )
 
 
 def _by_amounts(step: Step) -> list[Step]:
@@ -88,18 +93,9 @@ def _by_amounts(step: Step) -> list[Step]:
     is_scheme = 0 in sizes[1:] or (amount.quantity.unit == "[iU]" and not sizes[0] < sizes[1] < sizes[2])
     if not is_scheme or timing.when not in ((), ("meals",)) or timing.frequency not in (None, DAILY):
         return [step]
-    return [
-        replace(
-            step,
-            amounts=[Amount(Quantity(size, amount.quantity.unit))],
-            timing=timing._replace(
-                when=tuple(when for when, own in zip(SCHEME_TIMES, sizes, strict=False) if own == size), recurs=True
-            ),
-            concurrent=step.concurrent or position > 0,
-            added=step.added or position > 0,
-        )
-        for position, size in enumerate(dict.fromkeys(filter(None, sizes)))
-    ]
+    scheme = {when: size for when, size in zip(SCHEME_TIMES, sizes, strict=False) if size}
+    unit = amount.quantity.unit
+    return [replace(part, amounts=[Amount(Quantity(size, unit))]) for size, part in _through_the_day(step, scheme)]
 
 
 def settle_counts(order: Order, steps: list[Step]) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Container, Iterator
 
-from clinsift.jobs.medications.note import Note
+from clinsift.jobs.medications.note import Declared, Note
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.side_words import side_words
-from clinsift.jobs.medications.reading.titles import LONGEST_TITLE, Declared, named_change
+from clinsift.jobs.medications.reading.titles import LONGEST_TITLE, named_change
 from clinsift.jobs.medications.records import Change
 from clinsift.terms.term import Term
 from clinsift.text.sentences import line_breaks

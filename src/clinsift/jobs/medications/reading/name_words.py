@@ -10,6 +10,4 @@ _LISTS = ("product_words", "contents", "short_counts", "subjects_of_care", "spec
 
 @cache
 def name_words(language: Language) -> Mapping[str, frozenset[str]]:
-    if (language.folder / "names.tsv").is_file():
-        return language.word_lists("names.tsv", _LISTS)
-    return dict.fromkeys(_LISTS, frozenset())
+    return language.optional_lists("names.tsv", _LISTS)

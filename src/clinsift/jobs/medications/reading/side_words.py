@@ -17,6 +17,4 @@ _LISTS = (
 
 @cache
 def side_words(language: Language) -> Words:
-    if (language.folder / "sides.tsv").is_file():
-        return language.word_lists("sides.tsv", _LISTS)
-    return dict.fromkeys(_LISTS, frozenset())
+    return language.optional_lists("sides.tsv", _LISTS)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from clinsift.jobs.medications.note import Declared as Declared
 from clinsift.jobs.medications.note import Line, Note, Title
 from clinsift.jobs.medications.reading.kinds import Kind
 from clinsift.jobs.medications.reading.side_words import Words, side_words

@@ -18,7 +18,6 @@ from clinsift.learn.classifier import Classifier, Families
 from clinsift.text.context import context_of
 
 _REACH, _WINDOW = 30, 8  # tokens
-_LEAST = 1e-60
 _YEAR = re.compile(r"(?:19|20)(?<!\S..)\S\S(?!\S)")
 
 
@@ -66,7 +65,7 @@ def status_features(scene: Scene, linked: Linked, verdicts: Mapping[int, Verdict
 
 def chances_of(classifiers: tuple[Classifier, ...], examples: Sequence[Families]) -> Iterator[list[dict[str, float]]]:
     """What each classifier says of each example. They share most features, which are looked up only once."""
-    chances = _joined(classifiers).family_probabilities(examples).astype(np.float64) + _LEAST
+    chances = _joined(classifiers).family_probabilities(examples).astype(np.float64)
     for classifier in classifiers:
         own, chances = np.hsplit(chances, [len(classifier.labels)])
         yield [dict(zip(classifier.labels, row, strict=True)) for row in (own / own.sum(1, keepdims=True)).tolist()]

@@ -1,6 +1,7 @@
 """Which drugs a stop that names none of them reaches, and what it makes of them."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from clinsift.jobs.medications.linking import Scene
@@ -101,7 +102,7 @@ def _of_classes(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[Stop]
 
     "Stop HCTZ" may end a combination that holds it, and "change to cefalexin" any other antibiotic.
     """
-    switches = [own.cues[0] for own in verdicts.values() if own.rule == "switch" and own.cues]
+    switches = Counter(own.cues[0] for own in verdicts.values() if own.rule == "switch" and own.cues)
     for drug, verdict in verdicts.items():
         span = scene.spans[drug]
         name = scene.names[span]
@@ -115,9 +116,9 @@ def _of_classes(scene: Scene, verdicts: Mapping[int, Verdict]) -> Iterator[Stop]
             yield from (Stop(cue, own, False) for own in name.classes)
 
 
-def _replaces_unnamed(scene: Scene, drug: int, verdict: Verdict, switches: list[Hint]) -> bool:
+def _replaces_unnamed(scene: Scene, drug: int, verdict: Verdict, switches: Counter[Hint]) -> bool:
     """Find "change to A" and "try A instead", unlike "A instead of B"."""
     note, stop = scene.note, scene.spans[drug].stop
     following = note.tokens.norms[stop : stop + 2]
     is_instead = not note.language.words["replacing"].isdisjoint(following[:1]) and not "".join(following[1:]).isalpha()
-    return is_instead or (bool(verdict.cues) and switches.count(verdict.cues[0]) == 1)
+    return is_instead or (bool(verdict.cues) and switches[verdict.cues[0]] == 1)
